@@ -1,0 +1,86 @@
+# make          programs in build/bin, libraries in build/lib
+# make demo     install what is missing, build, and run the daemon against a simulated camera
+# make test     install what is missing, build, and run every test, plain and under sanitizers
+# make check    run the tests of one build; TESTS="unit/test_stream ..." picks some
+# make lint     check the format and run clang-tidy; `make format` mends the format
+# make bundle   build/aomatmul-bundle.tar.xz, for a host with no network
+#
+# BUILD=dir builds elsewhere, CUDA=no leaves the GPU engines out, SANITIZE=address,undefined
+# instruments, and WERROR= lets a newer compiler's warnings pass.
+
+BUILD ?= build
+CFLAGS ?= -O3 -g
+WERROR ?= -Werror
+JOBS ?= $(shell nproc)
+MAKEFLAGS += --no-print-directory
+
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Iinclude -Isrc
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 $(WERROR)
+INSTRUMENT := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer)
+# No contraction: whether a product is fused must not depend on the compiler or the processor.
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -ffp-contract=off -fPIC -fvisibility=hidden -pthread \
+	$(INSTRUMENT) $(CPPFLAGS) $(CFLAGS) $(FILE_FLAGS) -MMD -MP
+# RPATH, unlike RUNPATH, also serves the libraries' own needs, which a bundle relies on.
+LINK = $(CC) -pthread $(INSTRUMENT) $(LDFLAGS) -Wl,--as-needed,--disable-new-dtags
+LIBS := -lcfitsio -ljansson -lconfig -lsystemd -lz -ldl -lm
+
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
+sources = $(sort $(wildcard $(addsuffix /*.c,$(1))))
+
+LIBRARY_SOURCES := $(call sources,$(addprefix src/,base array stream engine engine/cpu multiplier \
+	control))
+DAEMON_SOURCES := $(filter-out src/daemon/main.c,$(call sources,src/loop src/daemon))
+# Programs and tests link this archive, since they use more than the public symbols.
+INTERNAL := $(BUILD)/obj/internal.a
+RIG := $(call objects,$(call sources,tools/rig))
+PROGRAMS := $(addprefix $(BUILD)/bin/,aomatmuld aomatmul-ctl aomatmul-bench aomatmul-demo)
+
+.PHONY: all demo test check lint format bundle clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(PROGRAMS) $(BUILD)/lib/libaomatmul.so
+
+$(BUILD)/obj/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	@echo "  CC   $<"
+	@$(COMPILE) -c $< -o $@
+
+ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
+%/engine/cpu/avx2.o tidy/src/engine/cpu/avx2.c: FILE_FLAGS := -mavx2 -mfma
+%/engine/cpu/avx512.o tidy/src/engine/cpu/avx512.c: FILE_FLAGS := -mavx512f -mfma
+endif
+$(BUILD)/obj/tools/%.o tidy/tools/%: FILE_FLAGS := -Itools
+
+$(INTERNAL): $(call objects,$(LIBRARY_SOURCES) $(DAEMON_SOURCES))
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/lib/libaomatmul.so.0: $(call objects,$(LIBRARY_SOURCES))
+	@mkdir -p $(@D)
+	@echo "  LINK $@"
+	@$(LINK) -shared -Wl,-soname,$(@F),-rpath,'$$ORIGIN' $^ $(LIBS) -o $@
+
+$(BUILD)/lib/libaomatmul.so: $(BUILD)/lib/libaomatmul.so.0
+	@ln -sf $(<F) $@
+
+$(BUILD)/bin/aomatmuld: $(call objects,src/daemon/main.c)
+$(BUILD)/bin/aomatmul-ctl: $(call objects,$(call sources,tools/ctl))
+$(BUILD)/bin/aomatmul-bench: $(call objects,$(call sources,tools/bench)) $(RIG)
+$(BUILD)/bin/aomatmul-demo: $(call objects,$(call sources,tools/demo)) $(RIG)
+$(PROGRAMS): $(INTERNAL)
+	@mkdir -p $(@D)
+	@echo "  LINK $@"
+	@$(LINK) -Wl,-rpath,'$$ORIGIN/../lib' $(filter %.o,$^) $(INTERNAL) $(LIBS) -o $@
+
+demo:
+	@scripts/setup build
+	@$(MAKE) -j$(JOBS) all
+	@$(BUILD)/bin/aomatmul-demo
+
+clean:
+	rm -rf $(BUILD)
+
+include mk/cuda.mk mk/test.mk mk/lint.mk
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

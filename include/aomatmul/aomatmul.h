@@ -1,0 +1,12 @@
+/* libaomatmul: streams, arrays, the multiplier and the control client. */
+#ifndef AOMATMUL_H
+#define AOMATMUL_H
+
+#include "array.h"
+#include "control.h"
+#include "error.h"
+#include "multiplier.h"
+#include "stream.h"
+#include "version.h"
+
+#endif

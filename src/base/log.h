@@ -1,0 +1,17 @@
+/* One line to standard error, in the form the journal wants when it is listening. For programs
+ * only, and never on a frame's path. */
+#ifndef AOM_BASE_LOG_H
+#define AOM_BASE_LOG_H
+
+#include "base/error.h"
+
+/* syslog's numbers. */
+typedef enum aom_log_level {
+    AOM_LOG_ERROR = 3,
+    AOM_LOG_WARNING = 4,
+    AOM_LOG_INFO = 6,
+} aom_log_level;
+
+void aom_log(aom_log_level level, const char *format, ...) AOM_PRINTF(2, 3);
+
+#endif
