@@ -48,7 +48,10 @@ typedef struct aom_array {
     void *data;
 } aom_array;
 
-/* Allocates zeros. */
+/* The most that one array may hold, and that a gzipped file may expand to. */
+#define AOM_MAX_ARRAY_BYTES ((size_t)64 << 30)
+
+/* Allocates zeros. A call that fails to make an array, here and below, leaves it all zero. */
 AOM_API int aom_array_create(aom_type type, const aom_shape *shape, aom_array *array,
                              aom_error *error);
 /* Frees the data and clears the structure. An all-zero structure may be freed. */
@@ -56,7 +59,8 @@ AOM_API void aom_array_free(aom_array *array);
 
 /* Reads FITS (plain, .gz or .fz) or .npy in the type that holds the file's values exactly.
  * "file.fits[2]" or "file.fits[NAME]" names an HDU; otherwise the largest image is taken.
- * *hdu, if wanted, tells which (0 is the primary), or is -1 for .npy. */
+ * *hdu, if wanted, tells which (0 is the primary), or is -1 for .npy.
+ * Any number of threads may load at once. */
 AOM_API int aom_array_load(const char *path, aom_array *array, int *hdu, aom_error *error);
 /* Writes .npy if the path ends that way, otherwise FITS. The file appears whole or not at all. */
 AOM_API int aom_array_save(const char *path, const aom_array *array, aom_error *error);

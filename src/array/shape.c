@@ -24,6 +24,30 @@ aom_shape_text aom_shape_format(const aom_shape *shape)
     return out;
 }
 
+aom_shape_text aom_shape_position(const aom_shape *shape, size_t index)
+{
+    aom_shape_text out = {"["};
+    size_t used = 1, stride = aom_shape_count(shape);
+    for (int axis = 0; axis < shape->axes && stride > 0; axis++) {
+        stride /= shape->length[axis];
+        used += (size_t)snprintf(out.text + used, sizeof out.text - used, "%s%zu",
+                                 axis > 0 ? ", " : "", index / stride);
+        index %= stride;
+    }
+    snprintf(out.text + used, sizeof out.text - used, "]");
+    return out;
+}
+
+bool aom_shape_equal(const aom_shape *a, const aom_shape *b)
+{
+    if (a->axes != b->axes)
+        return false;
+    for (int axis = 0; axis < a->axes && axis < AOM_MAX_AXES; axis++)
+        if (a->length[axis] != b->length[axis])
+            return false;
+    return true;
+}
+
 static aom_shape squeezed(const aom_shape *shape)
 {
     aom_shape out = {0};
