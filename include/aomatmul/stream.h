@@ -31,6 +31,7 @@ typedef struct aom_stream_spec {
     unsigned semaphores; /* 0 means milk's usual 10 */
     int owner;           /* milk's ownerPID: 0 none, 1 permanent (never purged), else a PID */
     bool replace;        /* otherwise an existing stream or link gives EEXIST */
+    bool timed;          /* a ring that also keeps each slice's times and count */
 } aom_stream_spec;
 
 AOM_API int aom_stream_create(const char *directory, const char *name, const aom_stream_spec *spec,
@@ -79,15 +80,19 @@ AOM_API int aom_stream_read(const aom_stream *stream, void *pixels, uint64_t *co
 /* Claims `preferred` if it is free, or else (and for -1) the lowest free semaphore, and drains it.
  * EBUSY: none is free. ENOTSUP: this file's semaphores cannot be waited on. */
 AOM_API int aom_stream_claim(aom_stream *stream, int preferred, int *index, aom_error *error);
+/* False once another reader has written over the claim, as milk's can. Ask now and then. */
+AOM_API bool aom_stream_holds_claim(const aom_stream *stream, int index);
 /* Waits for a whole frame whose count is not `after`: polls for spin_ns, then sleeps on the
  * claimed `semaphore` (with -1, between polls). 0, or ETIMEDOUT after timeout_ns. Real-time. */
 AOM_API int aom_stream_wait(aom_stream *stream, int semaphore, uint64_t after, int64_t spin_ns,
                             int64_t timeout_ns, aom_frame *frame);
 
-/* One semaphore by itself, for handshakes. All real-time. */
+/* One semaphore by itself, for handshakes. Posting, waiting and draining are real-time, need no
+ * claim, and may be done by any thread. */
 /* Posts, unless the value has reached milk's cap of 10. */
 AOM_API void aom_stream_sem_post(aom_stream *stream, int index);
-/* Takes one post, polling for spin_ns and then sleeping. 0, or ETIMEDOUT after timeout_ns. */
+/* Takes one post, polling for spin_ns and then sleeping. 0, or ETIMEDOUT after timeout_ns, which
+ * may be 0. EINVAL: there is no such semaphore. */
 AOM_API int aom_stream_sem_wait(aom_stream *stream, int index, int64_t spin_ns, int64_t timeout_ns);
 /* Takes every post and returns how many there were. */
 AOM_API unsigned aom_stream_sem_drain(aom_stream *stream, int index);

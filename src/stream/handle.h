@@ -1,0 +1,116 @@
+/* What an open stream is, for the files of this folder only. */
+#ifndef AOM_STREAM_HANDLE_H
+#define AOM_STREAM_HANDLE_H
+
+#include <limits.h>
+#include <string.h>
+
+#include "stream/layout.h"
+#include "stream/semaphore.h"
+
+/* The fences order memory that other processes share, which ThreadSanitizer cannot see anyway. */
+#if defined(__SANITIZE_THREAD__) && !defined(__clang__) && __GNUC__ >= 11
+#pragma GCC diagnostic ignored "-Wtsan"
+#endif
+
+/* A ring's phase is (cnt1 - cnt0) mod depth, which is constant except in mid-publication. */
+typedef struct aom_ring_phase {
+    bool known, rival_seen;
+    size_t value;
+    size_t rival; /* another phase, first seen at rival_count and not contradicted since */
+    uint64_t rival_count;
+} aom_ring_phase;
+
+/* Outlives a call, so that many short waits for one frame behave as one long wait. */
+typedef struct aom_wait_state {
+    uint64_t after;
+    int64_t idle_since;
+    int64_t last_post; /* that has brought no frame so far; 0 if there is none */
+    unsigned false_alarms;
+} aom_wait_state;
+
+struct aom_stream {
+    /* Fixed once the stream is open. Addresses come from `layout`, never from the header. */
+    unsigned char *map;
+    milk_header *header;
+    aom_layout layout;
+    aom_semaphore *semaphores; /* the log semaphore follows the numbered ones */
+    aom_ring_phase *phase;     /* &phase_storage: peeking through a const handle learns */
+    int32_t pid;
+    int fd;
+    char path[PATH_MAX];
+
+    /* The reading thread's. */
+    aom_ring_phase phase_storage;
+    aom_wait_state wait;
+
+    /* The writing thread's. */
+    size_t slice;
+    int64_t tai_offset, tai_offset_taken; /* CLOCK_TAI less CLOCK_MONOTONIC, and when (TAI) */
+};
+
+/* name.c: checks the name, and replaces a NULL *directory with the default. */
+int aom_stream_path(const char **directory, const char *name, char path[PATH_MAX],
+                    aom_error *error);
+
+/* open.c: maps a file whose layout is known. Owns `fd` from here on, even on failure. */
+int aom_stream_map(int fd, const char *path, const char *name, const aom_layout *layout,
+                   bool writable, aom_stream **stream, aom_error *error);
+/* open.c: readies a mapped, fully initialised file for reading and writing. */
+int aom_stream_attach(aom_stream *stream, const char *directory, aom_error *error);
+
+/* named.c: the semaphores of 1.0x, which live outside the file. */
+int aom_named_open(aom_stream *stream, const char *directory, bool create, aom_error *error);
+void aom_named_close(aom_stream *stream);
+void aom_named_unlink(const aom_stream *stream, const char *directory);
+
+/* claim.c */
+void aom_stream_release_claims(aom_stream *stream);
+/* read.c: may sleep for a moment. */
+void aom_stream_learn_phase(aom_stream *stream);
+/* write.c */
+void aom_stream_measure_tai_offset(aom_stream *stream);
+
+/* NULL if there is no such semaphore. */
+static inline aom_semaphore *aom_stream_semaphore(const aom_stream *stream, int index)
+{
+    return (unsigned)index < stream->layout.info.semaphores ? &stream->semaphores[index] : NULL;
+}
+
+/* milk 1.0x creates a stream anew by truncating the file under everyone's mapping. */
+static inline bool aom_stream_same_creation(const aom_stream *stream)
+{
+    const struct timespec *now = &stream->header->creationtime, *then = &stream->layout.created;
+    return __atomic_load_n(&now->tv_nsec, __ATOMIC_RELAXED) == then->tv_nsec &&
+           __atomic_load_n(&now->tv_sec, __ATOMIC_RELAXED) == then->tv_sec;
+}
+
+/* Entries of the PID tables, which in unrounded files may lie at any address. */
+static inline int32_t aom_pid_load(const unsigned char *entry)
+{
+    int32_t pid;
+    if ((uintptr_t)entry % sizeof pid == 0)
+        return __atomic_load_n((const int32_t *)entry, __ATOMIC_RELAXED);
+    memcpy(&pid, entry, sizeof pid);
+    return pid;
+}
+
+static inline void aom_pid_store(unsigned char *entry, int32_t pid)
+{
+    if ((uintptr_t)entry % sizeof pid == 0)
+        __atomic_store_n((int32_t *)entry, pid, __ATOMIC_RELAXED);
+    else
+        memcpy(entry, &pid, sizeof pid);
+}
+
+static inline unsigned char *aom_reader_entry(const aom_stream *stream, size_t index)
+{
+    return stream->map + stream->layout.reader_pids + index * sizeof(int32_t);
+}
+
+static inline unsigned char *aom_writer_entry(const aom_stream *stream, size_t index)
+{
+    return stream->map + stream->layout.writer_pids + index * sizeof(int32_t);
+}
+
+#endif
