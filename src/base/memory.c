@@ -1,0 +1,45 @@
+#include "base/memory.h"
+
+#include <stdint.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define HUGE_PAGE ((size_t)2 << 20)
+/* From here on, even contiguity for the caches is worth rounding up to a huge page. */
+#define WORTH_HUGE ((size_t)256 << 10)
+
+/* Lies just before the caller's memory. */
+typedef struct mapping {
+    void *start;
+    size_t bytes;
+} mapping;
+
+void *aom_pages_alloc(size_t bytes)
+{
+    if (bytes > SIZE_MAX / 2)
+        return NULL;
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t align = bytes >= WORTH_HUGE ? HUGE_PAGE : page;
+    size_t used = aom_round_up(bytes, align);
+    mapping whole = {.bytes = used + align};
+    whole.start =
+        mmap(NULL, whole.bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (whole.start == MAP_FAILED)
+        return NULL;
+
+    char *pages = (char *)whole.start + (align - (uintptr_t)whole.start % align);
+    if (align == HUGE_PAGE)
+        madvise(pages, used, MADV_HUGEPAGE);
+    for (size_t at = 0; at < bytes; at += page)
+        ((volatile char *)pages)[at] = 0;
+    ((mapping *)pages)[-1] = whole;
+    return pages;
+}
+
+void aom_pages_free(void *pages)
+{
+    if (!pages)
+        return;
+    mapping whole = ((mapping *)pages)[-1];
+    munmap(whole.start, whole.bytes);
+}

@@ -1,0 +1,23 @@
+/* Memory for a frame's path. */
+#ifndef AOM_BASE_MEMORY_H
+#define AOM_BASE_MEMORY_H
+
+#include <stddef.h>
+
+static inline size_t aom_round_up(size_t value, size_t step)
+{
+    return (value + step - 1) / step * step;
+}
+
+static inline size_t aom_min_size(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Zeroed, page-aligned and already touched, so that no frame pays for a page fault; on huge pages
+ * if it is large enough for them. NULL if there is no memory. */
+void *aom_pages_alloc(size_t bytes);
+/* Gives the memory straight back to the system. Accepts NULL. */
+void aom_pages_free(void *pages);
+
+#endif
