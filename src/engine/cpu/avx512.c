@@ -1,0 +1,20 @@
+#include "engine/cpu/kernel.h"
+
+#if defined(__x86_64__)
+#include "engine/cpu/avx_lanes.h"
+
+typedef __m512 vector;
+
+static inline void add_lanes(const vector total[AOM_KERNEL_ROWS], float *y)
+{
+    __m256 folded[AOM_KERNEL_ROWS];
+    for (int r = 0; r < AOM_KERNEL_ROWS; r++)
+        folded[r] = _mm512_castps512_ps256(total[r]) +
+                    _mm256_castpd_ps(_mm512_extractf64x4_pd(_mm512_castps_pd(total[r]), 1));
+    aom_avx_add_lanes(folded, y);
+}
+
+#define multiply_add _mm512_fmadd_ps
+#define KERNEL aom_kernel_avx512
+#include "engine/cpu/kernel_body.h"
+#endif

@@ -1,0 +1,101 @@
+/* The CPU baseline: OpenBLAS sgemv, on the same aligned huge pages as the tuned engine.
+ *
+ * OpenBLAS is loaded on demand because loading it starts a thread pool. Partitions bring their own
+ * threads, so it is told to use none. */
+#include <cblas.h>
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "engine/cpu/cpu.h"
+#include "engine/cpu/host_block.h"
+#include "engine/cpu/subnormals.h"
+
+typedef struct blas {
+    aom_engine base;
+    aom_axis layout;
+    __typeof__(cblas_sgemv) *sgemv;
+    const char *core;
+} blas;
+
+static int prepare(aom_engine *engine, const aom_matrix_view *view, aom_prepared **block,
+                   aom_error *error)
+{
+    const blas *self = (const blas *)engine;
+    if (view->rows > INT_MAX / 2 || view->columns > INT_MAX / 2)
+        return aom_fail(error, EINVAL, "a %zu x %zu matrix is too large for OpenBLAS", view->rows,
+                        view->columns);
+    int code = aom_host_block_create(view, self->layout, block, error);
+    if (code == 0)
+        snprintf((*block)->kernel, sizeof(*block)->kernel, "OpenBLAS %s, by %s", self->core,
+                 aom_axis_names[self->layout]);
+    return code;
+}
+
+static aom_poll multiply(aom_engine *engine, int64_t deadline)
+{
+    (void)deadline;
+    const blas *self = (const blas *)engine;
+    const aom_host_block *block = (const aom_host_block *)engine->current;
+    const aom_prepared *base = &block->base;
+    /* Cleared here, not by beta = 0: some releases multiply by it, and a NaN would stay forever. */
+    for (size_t r = 0; r < base->rows; r++)
+        base->result[r] = 0;
+    unsigned mode = aom_subnormals_flush();
+    self->sgemv(block->layout == AOM_AXIS_ROWS ? CblasRowMajor : CblasColMajor, CblasNoTrans,
+                (int)base->rows, (int)base->columns, 1, block->values, (int)block->stride,
+                base->inbox, 1, 1, base->result, 1);
+    aom_subnormals_restore(mode);
+    return AOM_POLL_DONE;
+}
+
+static void destroy(aom_engine *engine)
+{
+    free(engine);
+}
+
+static const aom_engine_ops ops = {
+    .kind = AOM_ENGINE_BLAS,
+    .prepare = prepare,
+    .retire = aom_host_block_retire,
+    .poll = multiply,
+    .destroy = destroy,
+};
+
+int aom_blas_create(aom_axis layout, aom_engine **engine, aom_error *error)
+{
+    void *library = dlopen("libopenblas.so.0", RTLD_NOW);
+    if (!library)
+        return aom_fail(error, ENOENT, "engine \"blas\" needs OpenBLAS (package libopenblas0): %s",
+                        dlerror());
+    __typeof__(cblas_sgemv) *sgemv = dlsym(library, "cblas_sgemv");
+    void (*set_threads)(int) = dlsym(library, "openblas_set_num_threads");
+    char *(*core_name)(void) = dlsym(library, "openblas_get_corename");
+    if (!sgemv || !set_threads || !core_name)
+        return aom_fail(error, ENOENT, "libopenblas.so.0 lacks its C interface");
+    set_threads(1);
+
+    blas *self = malloc(sizeof *self);
+    if (!self)
+        return aom_fail_memory(error);
+    *self = (blas){.base.ops = &ops,
+                   .layout = layout == AOM_AXIS_AUTO ? AOM_AXIS_ROWS : layout,
+                   .sgemv = sgemv,
+                   .core = core_name()};
+    *engine = &self->base;
+    return 0;
+}
+
+void aom_blas_tune_environment(void)
+{
+    setenv("OPENBLAS_NUM_THREADS", "1", 0);
+#if defined(__x86_64__)
+    /* OpenBLAS goes by model number, and gives a processor newer than itself its SSE kernels. */
+    if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512dq"))
+        setenv("OPENBLAS_CORETYPE", "SkylakeX", 0);
+    else if (aom_isa_is_present(AOM_ISA_AVX2))
+        setenv("OPENBLAS_CORETYPE", __builtin_cpu_is("amd") ? "Zen" : "Haswell", 0);
+#endif
+}

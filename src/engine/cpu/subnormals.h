@@ -1,0 +1,32 @@
+/* On x86 a subnormal operand or result can cost a hundred cycles, and real matrices have tails of
+ * them. While multiplying, values under 1.2e-38 therefore count as zero. */
+#ifndef AOM_ENGINE_CPU_SUBNORMALS_H
+#define AOM_ENGINE_CPU_SUBNORMALS_H
+
+#if defined(__x86_64__)
+#include <pmmintrin.h>
+
+static inline unsigned aom_subnormals_flush(void)
+{
+    unsigned before = _mm_getcsr();
+    _mm_setcsr(before | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
+    return before;
+}
+
+static inline void aom_subnormals_restore(unsigned before)
+{
+    _mm_setcsr(before);
+}
+#else
+static inline unsigned aom_subnormals_flush(void)
+{
+    return 0;
+}
+
+static inline void aom_subnormals_restore(unsigned before)
+{
+    (void)before;
+}
+#endif
+
+#endif

@@ -1,0 +1,138 @@
+/* Opening a GPU and sharing it out. */
+#include "engine/cuda/card.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "engine/cuda/resident_kernel.h"
+
+int aom_cuda_check(cudaError_t status, const char *doing, aom_error *error)
+{
+    if (status == cudaSuccess)
+        return 0;
+    cudaGetLastError();
+    return aom_fail(error, status == cudaErrorMemoryAllocation ? ENOMEM : EIO, "%s: %s", doing,
+                    cudaGetErrorString(status));
+}
+
+static cudaError_t create_pool(aom_card *card)
+{
+    struct cudaMemPoolProps properties = {
+        .allocType = cudaMemAllocationTypePinned,
+        .location = {.type = cudaMemLocationTypeDevice, .id = card->device},
+    };
+    uint64_t keep_all = UINT64_MAX;
+    cudaError_t status = cudaMemPoolCreate(&card->pool, &properties);
+    if (!status)
+        status = cudaMemPoolSetAttribute(card->pool, cudaMemPoolAttrReleaseThreshold, &keep_all);
+    return status;
+}
+
+int aom_card_open(int device, aom_card **card, aom_error *error)
+{
+    aom_card *self = calloc(1, sizeof *self);
+    if (!self)
+        return aom_fail_memory(error);
+    self->device = device;
+    pthread_mutex_init(&self->lock, NULL);
+
+    cudaError_t status = cudaSetDevice(device);
+    if (!status)
+        status =
+            cudaDeviceGetAttribute(&self->multiprocessors, cudaDevAttrMultiProcessorCount, device);
+    if (!status)
+        status = cudaStreamCreateWithFlags(&self->upload, cudaStreamNonBlocking);
+    if (!status)
+        status = create_pool(self);
+    if (!status)
+        status = aom_resident_load(device, &self->on_chip_bytes);
+    int code = aom_cuda_check(status, "cannot open the GPU", error);
+    if (code == 0)
+        *card = self;
+    else
+        aom_card_close(self);
+    return code;
+}
+
+void aom_card_close(aom_card *card)
+{
+    cudaSetDevice(card->device);
+    if (card->upload) {
+        cudaStreamSynchronize(card->upload);
+        cudaStreamDestroy(card->upload);
+    }
+    if (card->pool)
+        cudaMemPoolDestroy(card->pool);
+    for (aom_pinned *pinned = card->pinned, *next; pinned; pinned = next) {
+        next = pinned->next;
+        cudaHostUnregister(pinned->host);
+        aom_pages_free(pinned->host);
+        free(pinned);
+    }
+    pthread_mutex_destroy(&card->lock);
+    free(card);
+}
+
+/* Each user needs a multiprocessor, and a hardware queue that it shares with no other stream. One
+ * queue is the uploads'. */
+static int most_users(const aom_card *card)
+{
+    const char *setting = getenv("CUDA_DEVICE_MAX_CONNECTIONS");
+    size_t queues = setting ? aom_min_size(strtoul(setting, NULL, 10), 32) : 8;
+    return (int)aom_min_size(queues > 1 ? queues - 1 : 1, (size_t)card->multiprocessors);
+}
+
+int aom_card_join(aom_card *card, aom_card_user *user, aom_error *error)
+{
+    if (card->users >= most_users(card))
+        return aom_fail(error, EBUSY,
+                        "more than %d partitions on one GPU; each needs a multiprocessor and one "
+                        "of its CUDA_DEVICE_MAX_CONNECTIONS queues",
+                        most_users(card));
+    aom_card_quiet_begin(card);
+    cudaError_t status = cudaSetDevice(card->device);
+    if (!status)
+        status = cudaStreamCreateWithFlags(&user->stream, cudaStreamNonBlocking);
+    aom_card_quiet_end(card);
+    if (!status) {
+        user->card = card;
+        card->users++;
+    }
+    return aom_cuda_check(status, "cannot create a CUDA stream", error);
+}
+
+void aom_card_leave(aom_card_user *user)
+{
+    cudaSetDevice(user->card->device);
+    cudaStreamSynchronize(user->stream);
+    cudaStreamDestroy(user->stream);
+    aom_card_weigh(user, 0);
+    user->card->users--;
+}
+
+void aom_card_weigh(aom_card_user *user, size_t elements)
+{
+    user->card->weight += elements - atomic_exchange(&user->weight, elements);
+}
+
+unsigned aom_card_share(const aom_card_user *user)
+{
+    uint64_t mine = user->weight, all = user->card->weight;
+    uint64_t spare = (uint64_t)(user->card->multiprocessors - user->card->users);
+    return 1 + (unsigned)(mine >= all ? spare : spare * mine / all);
+}
+
+void aom_card_note_frame(aom_card *card)
+{
+    atomic_fetch_add_explicit(&card->frames, 1, memory_order_relaxed);
+}
+
+void aom_card_quiet_begin(aom_card *card)
+{
+    card->quiet++;
+}
+
+void aom_card_quiet_end(aom_card *card)
+{
+    card->quiet--;
+}

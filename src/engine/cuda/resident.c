@@ -1,0 +1,197 @@
+/* Running frames on the resident kernel, which is launched by the first frame after a rest. */
+#include "engine/cuda/resident.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+/* A faulted kernel just falls silent, so the driver is asked this often once a frame is late. */
+#define QUERY_INTERVAL (5 * AOM_MS)
+/* Close to the wrap, so that every run crosses it instead of only those that last 25 days. */
+#define FIRST_SEQUENCE (UINT32_MAX - 20)
+
+static aom_resident_mailbox *mailbox_of(const aom_resident *self)
+{
+    return self->mailbox->host;
+}
+
+static void ring(aom_resident *self, uint32_t id)
+{
+    uint64_t word = (uint64_t)++self->sequence << 32 | id;
+    for (int i = 0; i < AOM_RESIDENT_GATEWAYS; i++)
+        __atomic_store_n(&mailbox_of(self)->bell[i].word, word, __ATOMIC_RELEASE);
+}
+
+static bool has_left(const aom_resident *self)
+{
+    return __atomic_load_n(&mailbox_of(self)->left.word, __ATOMIC_RELAXED) == self->launch.number;
+}
+
+/* Does not wait: the next launch queues behind the kernel that is leaving. */
+static void dismiss(aom_engine *engine)
+{
+    aom_resident *self = (aom_resident *)engine;
+    if (self->running)
+        ring(self, 0);
+    self->running = false;
+}
+
+/* Words left from long ago could pass for this frame's once the sequence has wrapped. */
+static void retag(aom_resident *self, const aom_resident_block *block)
+{
+    for (size_t r = 0; r < block->base.rows; r++)
+        atomic_store_explicit(&block->outbox[r], (uint64_t)self->sequence << 32,
+                              memory_order_relaxed);
+    self->tagged = block->id;
+}
+
+static void launch(aom_resident *self, uint32_t blocks)
+{
+    self->launch.number++;
+    self->launch.first_sequence = self->sequence;
+    self->launch.blocks = blocks;
+    cudaError_t status = cudaSetDevice(self->user.card->device);
+    if (!status)
+        status = aom_resident_start(&self->launch, self->user.stream);
+    self->running = !aom_cuda_check(status, "cannot launch the kernel", &self->base.failure);
+}
+
+static void send_frame(aom_resident *self)
+{
+    const aom_resident_block *block = (const aom_resident_block *)self->base.current;
+    uint32_t blocks = (uint32_t)aom_min_size(aom_card_share(&self->user), block->base.rows);
+    if (blocks != self->launch.blocks || has_left(self))
+        dismiss(&self->base);
+    if (self->tagged != block->id)
+        retag(self, block);
+    ring(self, block->id);
+    if (!self->running)
+        launch(self, blocks);
+    self->gathered = 0;
+    self->next_query = aom_now() + QUERY_INTERVAL;
+    aom_card_note_frame(self->user.card);
+}
+
+static void feed(aom_engine *engine, size_t first, size_t count)
+{
+    (void)first, (void)count;
+    if (aom_engine_is_fed(engine))
+        send_frame((aom_resident *)engine);
+}
+
+/* Takes the answers that have come, in order. True once that is all of them. */
+static bool gather(aom_resident *self)
+{
+    const aom_resident_block *block = (const aom_resident_block *)self->base.current;
+    const _Atomic uint64_t *outbox = block->outbox;
+    float *result = block->base.result;
+    size_t r = self->gathered, rows = block->base.rows;
+    for (uint32_t sequence = self->sequence; r < rows; r++) {
+        uint64_t word = atomic_load_explicit(&outbox[r], memory_order_relaxed);
+        if (word >> 32 != sequence)
+            break;
+        uint32_t bits = (uint32_t)word;
+        memcpy(&result[r], &bits, sizeof bits);
+    }
+    self->gathered = r;
+    atomic_thread_fence(memory_order_acquire);
+    return r == rows;
+}
+
+static void look_for_fault(aom_resident *self)
+{
+    cudaError_t status = cudaStreamQuery(self->user.stream);
+    if (status != cudaErrorNotReady)
+        aom_cuda_check(status, "the kernel failed", &self->base.failure);
+    self->next_query = aom_now() + QUERY_INTERVAL;
+}
+
+static aom_poll poll_outbox(aom_engine *engine, int64_t deadline)
+{
+    aom_resident *self = (aom_resident *)engine;
+    while (!gather(self)) {
+        int64_t now = aom_now();
+        /* It ran out of patience just as the frame was rung; a new kernel does the frame again. */
+        if (has_left(self))
+            send_frame(self);
+        else if (now >= self->next_query)
+            look_for_fault(self);
+        if (engine->failure.code != 0)
+            return AOM_POLL_FAILED;
+        if (now >= deadline)
+            return AOM_POLL_NOT_YET;
+    }
+    if (self->user.card->quiet)
+        dismiss(engine);
+    return AOM_POLL_DONE;
+}
+
+static void abort_frame(aom_engine *engine)
+{
+    if (engine->failure.code == 0 && aom_engine_is_fed(engine) &&
+        poll_outbox(engine, aom_now() + AOM_SECOND) == AOM_POLL_NOT_YET)
+        aom_error_set(&engine->failure, ETIME, "the kernel does not answer");
+    if (engine->failure.code != 0)
+        dismiss(engine);
+}
+
+static void destroy(aom_engine *engine)
+{
+    aom_resident *self = (aom_resident *)engine;
+    dismiss(engine);
+    aom_card_leave(&self->user);
+    aom_card_free(self->user.card, self->launch.board);
+    aom_card_unpin(self->user.card, self->mailbox);
+    free(self);
+}
+
+static const aom_engine_ops ops = {
+    .kind = AOM_ENGINE_RESIDENT,
+    .prepare = aom_resident_prepare,
+    .retire = aom_resident_retire,
+    .feed = feed,
+    .poll = poll_outbox,
+    .abort = abort_frame,
+    .rest = dismiss,
+    .destroy = destroy,
+};
+
+static int set_up(aom_resident *self, aom_error *error)
+{
+    aom_card *card = self->user.card;
+    aom_resident_board board = {0};
+    for (int i = 0; i < AOM_RESIDENT_GATEWAYS; i++)
+        board.ready[i].word = (uint64_t)FIRST_SEQUENCE << 32;
+    void *memory = NULL;
+    int code = aom_card_pin(card, sizeof(aom_resident_mailbox), &self->mailbox, error);
+    if (code == 0)
+        code = aom_card_alloc(card, sizeof board, &memory, error);
+    if (code != 0)
+        return code;
+    self->sequence = FIRST_SEQUENCE;
+    self->launch = (aom_resident_launch){.mailbox = self->mailbox->device,
+                                         .board = memory,
+                                         .on_chip_bytes = (uint32_t)card->on_chip_bytes};
+    return aom_card_write(card, memory, &board, sizeof board, error);
+}
+
+int aom_resident_create(aom_card *card, aom_engine **engine, aom_error *error)
+{
+    aom_resident *self = calloc(1, sizeof *self);
+    if (!self)
+        return aom_fail_memory(error);
+    self->base.ops = &ops;
+    int code = aom_card_join(card, &self->user, error);
+    if (code != 0) {
+        free(self);
+        return code;
+    }
+    code = set_up(self, error);
+    if (code == 0)
+        *engine = &self->base;
+    else
+        destroy(&self->base);
+    return code;
+}

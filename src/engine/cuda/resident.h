@@ -1,0 +1,38 @@
+/* The host's side of the resident engine; resident_kernel.h has the protocol. */
+#ifndef AOM_ENGINE_CUDA_RESIDENT_H
+#define AOM_ENGINE_CUDA_RESIDENT_H
+
+#include "engine/cuda/card.h"
+#include "engine/cuda/resident_kernel.h"
+
+typedef struct aom_resident_block {
+    aom_prepared base;
+    uint32_t id; /* never 0, and never that of the block before it in the same place */
+    aom_pinned *pinned;
+    void *memory;
+    _Atomic uint64_t *outbox;
+} aom_resident_block;
+
+typedef struct aom_resident {
+    aom_engine base;
+    aom_card_user user;
+    aom_pinned *mailbox;
+    aom_resident_launch launch; /* the latest */
+
+    /* Belong to whoever prepares. */
+    uint32_t last_id;
+    bool place_taken[AOM_RESIDENT_JOBS];
+
+    /* Belong to whoever multiplies. */
+    bool running;      /* as far as the host knows: the kernel may have left by itself */
+    uint32_t sequence; /* the last one rung */
+    uint32_t tagged;   /* the block whose outbox holds only recent sequence numbers */
+    size_t gathered;
+    int64_t next_query;
+} aom_resident;
+
+int aom_resident_prepare(aom_engine *engine, const aom_matrix_view *view, aom_prepared **prepared,
+                         aom_error *error);
+void aom_resident_retire(aom_engine *engine, aom_prepared *prepared);
+
+#endif

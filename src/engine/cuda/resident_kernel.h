@@ -1,0 +1,81 @@
+/* The contract between the resident kernel and its host.
+ *
+ * Everything that crosses is a word: a frame's sequence number in the high half and a payload in
+ * the low half, stored at once, so that no flag or fence has to accompany it.
+ *
+ *   1. The host fills a job's inbox and rings the bells with (sequence, job's id).
+ *   2. A few gateway blocks, each polling a bell of its own, copy their part of the inbox to device
+ *      memory and repeat the word there. (Reads of one host address queue at 1 us each.)
+ *   3. Every block multiplies its rows and stores (sequence, value) for each in the job's outbox.
+ *
+ * Sequence numbers wrap. The kernel leaves on an id of 0, on a sequence number later than the one
+ * it expects, or when nothing comes for AOM_RESIDENT_PATIENCE_NS; it then says so in `left`. */
+#ifndef AOM_ENGINE_CUDA_RESIDENT_KERNEL_H
+#define AOM_ENGINE_CUDA_RESIDENT_KERNEL_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cuda_runtime_api.h>
+
+#define AOM_RESIDENT_THREADS 512
+/* Groups of four columns that a thread keeps in registers. */
+#define AOM_RESIDENT_QUADS 8
+#define AOM_RESIDENT_GATEWAYS 8
+#define AOM_RESIDENT_JOBS 64
+#define AOM_RESIDENT_PATIENCE_NS 400000000
+
+/* A word with a cache line to itself. */
+typedef struct aom_resident_line {
+    uint64_t word;
+    uint64_t padding[15];
+} aom_resident_line;
+
+/* A prepared block. Its columns come in quads, and are cut into tiles that fit the registers. A
+ * row of a tile is multiplied by one team of threads. None of this depends on how many blocks run,
+ * so neither do the bits of the result. */
+typedef struct aom_resident_job {
+    const float *matrix;
+    const float *inbox; /* host memory */
+    uint64_t *outbox;   /* host memory */
+    float *input;       /* the gateways' copy of the inbox */
+    float *tile_sums;   /* [tiles][rows] */
+    uint32_t rows, quads;
+    uint32_t tiles, tile_quads;
+    uint32_t team; /* threads: a power of two from 32 up */
+} aom_resident_job;
+
+/* In host memory. */
+typedef struct aom_resident_mailbox {
+    aom_resident_line bell[AOM_RESIDENT_GATEWAYS];
+    aom_resident_line left; /* the number of the last launch that any block has left */
+} aom_resident_mailbox;
+
+/* In device memory. A job's id, modulo AOM_RESIDENT_JOBS, is its place in `job`. */
+typedef struct aom_resident_board {
+    aom_resident_line ready[AOM_RESIDENT_GATEWAYS];
+    aom_resident_job job[AOM_RESIDENT_JOBS];
+} aom_resident_board;
+
+typedef struct aom_resident_launch {
+    aom_resident_mailbox *mailbox;
+    aom_resident_board *board;
+    uint64_t number;
+    uint32_t first_sequence;
+    uint32_t blocks; /* no more than any job it is given has rows */
+    uint32_t on_chip_bytes;
+} aom_resident_launch;
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Loads the kernel, which must not be left until another is running. */
+cudaError_t aom_resident_load(int device, size_t *on_chip_bytes);
+cudaError_t aom_resident_start(const aom_resident_launch *launch, cudaStream_t stream);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

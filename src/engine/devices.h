@@ -1,0 +1,26 @@
+/* The seam between the library and its CUDA module. */
+#ifndef AOM_ENGINE_DEVICES_H
+#define AOM_ENGINE_DEVICES_H
+
+#include "engine/engine.h"
+
+#define AOM_MAX_GPUS 64
+
+/* One GPU, shared by every engine on it. */
+typedef struct aom_card aom_card;
+
+/* The module's only export, under the name AOM_CUDA_SYMBOL. */
+typedef struct aom_cuda_module {
+    const char *version;
+    int (*count)(int *gpus, aom_error *);
+    int (*open)(int device, aom_card **, aom_error *);
+    void (*close)(aom_card *);
+    int (*create_engine)(aom_card *, const aom_engine_config *, aom_engine **, aom_error *);
+} aom_cuda_module;
+
+#define AOM_CUDA_SYMBOL "aom_cuda"
+
+int aom_devices_create_engine(aom_devices *devices, const aom_engine_config *config,
+                              aom_engine **engine, aom_error *error);
+
+#endif

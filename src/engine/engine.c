@@ -1,0 +1,56 @@
+/* The bookkeeping of a frame that every engine shares. */
+#include "engine/engine.h"
+
+#include <string.h>
+
+void aom_engine_begin(aom_engine *engine, aom_prepared *block)
+{
+    engine->current = block;
+    engine->fed = 0;
+    engine->taken = false;
+    if (engine->ops->begin && engine->failure.code == 0)
+        engine->ops->begin(engine);
+}
+
+void aom_engine_feed(aom_engine *engine, const aom_columns *columns)
+{
+    if (columns->location != AOM_HOST)
+        aom_error_set(&engine->failure, ENOTSUP, "this engine takes input from host memory only");
+    if (engine->failure.code != 0)
+        return;
+    float *place = engine->current->inbox + columns->first;
+    if (place != columns->values)
+        memcpy(place, columns->values, columns->count * sizeof *place);
+    engine->fed += columns->count;
+    if (engine->ops->feed)
+        engine->ops->feed(engine, columns->first, columns->count);
+}
+
+aom_poll aom_engine_poll(aom_engine *engine, int64_t deadline)
+{
+    if (engine->failure.code != 0)
+        return AOM_POLL_FAILED;
+    if (!aom_engine_is_fed(engine))
+        return AOM_POLL_NOT_YET;
+    if (!engine->taken) {
+        engine->taken = true;
+        return AOM_POLL_TAKEN;
+    }
+    aom_poll answer = engine->ops->poll(engine, deadline);
+    if (answer == AOM_POLL_DONE)
+        engine->current = NULL;
+    return answer;
+}
+
+void aom_engine_abort(aom_engine *engine)
+{
+    if (engine->current && engine->ops->abort)
+        engine->ops->abort(engine);
+    engine->current = NULL;
+}
+
+void aom_engine_rest(aom_engine *engine)
+{
+    if (engine->ops->rest)
+        engine->ops->rest(engine);
+}

@@ -1,0 +1,96 @@
+/* One device's way to multiply one block of a matrix.
+ *
+ * prepare and retire run off the frame's path, one call at a time, while another thread may be in
+ * begin, feed, poll, abort or rest. Those five neither allocate nor lock, as far as a vendor's
+ * library allows. A back end embeds the two structures below and exports only a constructor. */
+#ifndef AOM_ENGINE_ENGINE_H
+#define AOM_ENGINE_ENGINE_H
+
+#include <stdint.h>
+
+#include <aomatmul/multiplier.h>
+
+#include "base/error.h"
+
+#define AOM_HOST (-1)
+
+/* A block that is ready for use, with the buffers that its shape needs. */
+typedef struct aom_prepared {
+    size_t rows, columns;
+    float *inbox;    /* where the engine wants the input; feeding from here saves a copy */
+    float *result;   /* `rows` values, from AOM_POLL_DONE until the next begin */
+    char kernel[64]; /* for status: which code multiplies it */
+} aom_prepared;
+
+/* Part of a frame's input. Each column of the block is fed exactly once. */
+typedef struct aom_columns {
+    size_t first, count;
+    const float *values; /* of column `first` on; must not change until AOM_POLL_TAKEN */
+    int location;        /* AOM_HOST, or the GPU whose memory holds the values */
+} aom_columns;
+
+typedef enum aom_poll {
+    AOM_POLL_NOT_YET,
+    AOM_POLL_TAKEN, /* the engine has all of the input; answered once, before DONE */
+    AOM_POLL_DONE,
+    AOM_POLL_FAILED, /* for good; `failure` says why */
+} aom_poll;
+
+typedef struct aom_engine aom_engine;
+
+/* A CPU engine does its work inside poll, whatever the deadline. NULL means nothing to do. */
+typedef struct aom_engine_ops {
+    aom_engine_kind kind;
+    int (*prepare)(aom_engine *, const aom_matrix_view *block, aom_prepared **, aom_error *);
+    void (*retire)(aom_engine *, aom_prepared *);
+    void (*begin)(aom_engine *);
+    /* These columns are now in the inbox. */
+    void (*feed)(aom_engine *, size_t first, size_t count);
+    /* Called once all columns have been fed; never answers TAKEN. */
+    aom_poll (*poll)(aom_engine *, int64_t deadline);
+    /* On return the device no longer uses this frame's block. */
+    void (*abort)(aom_engine *);
+    /* Frames have stopped: leave nothing spinning. */
+    void (*rest)(aom_engine *);
+    void (*destroy)(aom_engine *);
+} aom_engine_ops;
+
+struct aom_engine {
+    const aom_engine_ops *ops;
+    aom_prepared *current; /* from begin until the frame is done or aborted */
+    size_t fed;
+    bool taken;
+    aom_error failure;
+};
+
+typedef struct aom_engine_config {
+    aom_engine_kind kind; /* AUTO picks the tuned engine for the device */
+    int device;           /* AOM_HOST or a GPU's number */
+    aom_axis layout;
+    aom_isa isa;
+} aom_engine_config;
+
+extern const char *const aom_engine_names[];
+extern const char *const aom_axis_names[];
+extern const char *const aom_isa_names[];
+
+/* "cpu" or "cuda:N". Also checks that an engine of that kind runs on such a device. */
+int aom_device_parse(const char *name, aom_engine_kind kind, int *device, aom_error *error);
+int aom_engine_create(aom_devices *devices, const aom_engine_config *config, aom_engine **engine,
+                      aom_error *error);
+/* Sets the variables that OpenBLAS and CUDA read as they load, unless the user has. It changes the
+ * environment, so a program calls it before starting any thread. */
+void aom_engine_tune_environment(void);
+
+void aom_engine_begin(aom_engine *engine, aom_prepared *block);
+void aom_engine_feed(aom_engine *engine, const aom_columns *columns);
+aom_poll aom_engine_poll(aom_engine *engine, int64_t deadline);
+void aom_engine_abort(aom_engine *engine);
+void aom_engine_rest(aom_engine *engine);
+
+static inline bool aom_engine_is_fed(const aom_engine *engine)
+{
+    return engine->fed == engine->current->columns;
+}
+
+#endif
