@@ -1,0 +1,88 @@
+/* One frame, across all partitions. */
+#include "multiplier/stages.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "multiplier/internal.h"
+
+void aom_multiplier_begin(aom_multiplier *multiplier, const aom_matrix *matrix)
+{
+    multiplier->current = matrix;
+    for (size_t i = 0; i < matrix->shares; i++)
+        aom_partition_begin(&multiplier->partition[i], matrix->share[i].block,
+                            matrix->input + matrix->share[i].first_column);
+}
+
+void aom_multiplier_feed(aom_multiplier *multiplier, size_t columns)
+{
+    const aom_matrix *matrix = multiplier->current;
+    /* Partition 0 comes last: its work is done by this thread. */
+    for (size_t i = matrix->shares; i-- > 0;) {
+        const aom_share *share = &matrix->share[i];
+        if (columns > share->first_column)
+            aom_partition_supply(
+                &multiplier->partition[i],
+                aom_min_size(columns - share->first_column, share->block->columns));
+    }
+}
+
+int aom_multiplier_await(aom_multiplier *multiplier, aom_stage stage, int64_t deadline,
+                         aom_error *error)
+{
+    for (size_t i = 0; i < multiplier->current->shares; i++) {
+        aom_partition *partition = &multiplier->partition[i];
+        int code = aom_partition_await(partition, stage, deadline);
+        if (code == ETIMEDOUT)
+            return code;
+        if (code != 0) {
+            aom_multiplier_abort(multiplier);
+            return aom_fail(error, code, "partition %zu on %s failed: %s", i, partition->device,
+                            partition->engine->failure.message);
+        }
+    }
+    return 0;
+}
+
+void aom_multiplier_collect(const aom_multiplier *multiplier, float *y)
+{
+    const aom_matrix *matrix = multiplier->current;
+    for (size_t i = 0; i < matrix->shares; i++) {
+        const aom_prepared *block = matrix->share[i].block;
+        if (i == 0 || matrix->split == AOM_AXIS_ROWS)
+            memcpy(y + matrix->share[i].first_row, block->result, block->rows * sizeof *y);
+        else
+            for (size_t r = 0; r < block->rows; r++)
+                y[r] += block->result[r];
+    }
+}
+
+aom_partition_times aom_multiplier_times(const aom_multiplier *multiplier, size_t partition)
+{
+    return partition < multiplier->current->shares ? multiplier->partition[partition].times
+                                                   : (aom_partition_times){0};
+}
+
+void aom_multiplier_abort(aom_multiplier *multiplier)
+{
+    for (size_t i = 0; i < multiplier->current->shares; i++)
+        aom_partition_abort(&multiplier->partition[i]);
+}
+
+void aom_multiplier_rest(aom_multiplier *multiplier)
+{
+    /* The other partitions' threads notice by themselves. */
+    aom_engine_rest(multiplier->partition[0].engine);
+}
+
+int aom_multiplier_apply(aom_multiplier *multiplier, const aom_matrix *matrix, const float *x,
+                         float *y, aom_error *error)
+{
+    memcpy(matrix->input, x, matrix->columns * sizeof *x);
+    aom_multiplier_begin(multiplier, matrix);
+    aom_multiplier_feed(multiplier, matrix->columns);
+    int code = aom_multiplier_await(multiplier, AOM_STAGE_OVER, AOM_NEVER, error);
+    if (code == 0)
+        aom_multiplier_collect(multiplier, y);
+    return code;
+}

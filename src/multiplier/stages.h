@@ -1,0 +1,60 @@
+/* The multiplier step by step, for the loop: write the input, begin, feed, await, collect.
+ * All but the last three calls belong to the thread that multiplies, and are fit for its path. */
+#ifndef AOM_MULTIPLIER_STAGES_H
+#define AOM_MULTIPLIER_STAGES_H
+
+#include <pthread.h>
+#include <stdint.h>
+
+#include <aomatmul/multiplier.h>
+
+#include "base/clock.h"
+
+/* How long a thread spins for its next frame before it takes frames to have stopped. */
+#define AOM_SPIN_TIME (50 * AOM_MS)
+/* How long after the last frame a device is told to rest. */
+#define AOM_REST_TIME (100 * AOM_MS)
+
+typedef enum aom_stage {
+    AOM_STAGE_OVER, /* multiplied, aborted or failed; also the state before any frame */
+    AOM_STAGE_BEGUN,
+    AOM_STAGE_TAKEN,
+    AOM_STAGES = 4,
+} aom_stage;
+
+/* Zeros for a partition that has no share of the matrix. */
+typedef struct aom_partition_times {
+    int64_t begun, taken, multiplied;
+} aom_partition_times;
+
+/* Where a frame's input goes. A column must not change between being fed and the frame's end. */
+float *aom_matrix_input(const aom_matrix *matrix);
+
+void aom_multiplier_begin(aom_multiplier *multiplier, const aom_matrix *matrix);
+/* The first `columns` of the input are in place. */
+void aom_multiplier_feed(aom_multiplier *multiplier, size_t columns);
+/* Waits for every partition to reach AOM_STAGE_TAKEN or AOM_STAGE_OVER. After ETIMEDOUT, wait
+ * again or abort. Any other failure is a device's, and has aborted the frame. */
+int aom_multiplier_await(aom_multiplier *multiplier, aom_stage stage, int64_t deadline,
+                         aom_error *error);
+/* Puts the partitions' results together, adding partial sums in the order of the devices. */
+void aom_multiplier_collect(const aom_multiplier *multiplier, float *y);
+aom_partition_times aom_multiplier_times(const aom_multiplier *multiplier, size_t partition);
+void aom_multiplier_abort(aom_multiplier *multiplier);
+/* No frame has come for AOM_REST_TIME. */
+void aom_multiplier_rest(aom_multiplier *multiplier);
+
+typedef struct aom_partition_info {
+    const char *device, *engine;
+    const char *kernel; /* lives as long as the matrix; "" without one */
+    size_t rows, columns;
+} aom_partition_info;
+
+size_t aom_multiplier_partitions(const aom_multiplier *multiplier);
+/* `matrix` may be NULL. */
+aom_partition_info aom_multiplier_describe(const aom_multiplier *multiplier,
+                                           const aom_matrix *matrix, size_t partition);
+/* For any partition but the first. */
+pthread_t aom_multiplier_thread(const aom_multiplier *multiplier, size_t partition);
+
+#endif
