@@ -7,7 +7,8 @@
 #include "array/file.h"
 
 enum {
-    AOM_FITS_BLOCK = 2880
+    AOM_FITS_BLOCK = 2880,
+    AOM_FITS_CARD = 80
 };
 
 /* FITS has one integer type of each size. It stores the other shifted by BZERO. */
@@ -23,6 +24,8 @@ extern const aom_fits_type aom_fits_types[];
 
 /* Turns a cfitsio status into an error. */
 int aom_fits_fail(int status, int hdu, aom_error *error);
+/* Must pass before cfitsio is let into the extension whose header starts at `offset`. */
+int aom_fits_check_tiling(const aom_source *source, size_t offset, int hdu, aom_error *error);
 int aom_fits_read(aom_array_file *file, const aom_image *image, aom_array *array, aom_error *error);
 
 #endif

@@ -86,9 +86,7 @@ static int find_extension(const aom_source *source, size_t offset, bool *found, 
     if (code)
         return code;
     *found = size > 0 && memcmp(start, "XTENSION", size) == 0;
-    if (*found)
-        return aom_source_require(source, offset + AOM_FITS_BLOCK, error);
-    for (size_t i = 0; i < size; i++)
+    for (size_t i = 0; !*found && i < size; i++)
         if (start[i] && !strchr(" \r\n", start[i]))
             return aom_fail(error, EINVAL,
                             "the file is damaged: what follows byte %zu is not an HDU", offset);
@@ -124,6 +122,8 @@ static int open_fits(aom_array_file *file, aom_error *error)
         code = list_hdu(file, hdu, &end, error);
         if (!code)
             code = find_extension(&file->source, end, &more, error);
+        if (!code && more)
+            code = aom_fits_check_tiling(&file->source, end, hdu + 1, error);
     }
     return code;
 }

@@ -120,10 +120,13 @@ static void restore_special_values(fitsfile *fits, int hdu, const encoding *how,
     long depth = array->shape.axes == 1 ? (long)total : 1;
     read_optional(fits, TLONG, key, &depth, status);
     size_t layer = aom_smaller(depth > 0 ? (size_t)depth : 1, total);
-    size_t plane = aom_shape_count(&array->shape) / total;
-    void *raw = calloc(layer * plane, size);
-    if (!raw)
+    aom_array scratch = {.shape = array->shape};
+    scratch.shape.length[0] = 1;
+    size_t plane = aom_shape_count(&scratch.shape);
+    scratch.shape.length[0] = layer;
+    if (aom_array_create(array->type, &scratch.shape, &scratch, NULL))
         *status = MEMORY_ALLOCATION;
+    void *raw = scratch.data;
     for (size_t first = 0; raw && first < total && *status == 0; first += layer) {
         size_t planes = aom_smaller(layer, total - first);
         read_planes(fits, how, &array->shape, first, planes, NULL, raw, status);
@@ -135,7 +138,7 @@ static void restore_special_values(fitsfile *fits, int hdu, const encoding *how,
                 memcpy(pixel, (char *)raw + i * size, size);
         }
     }
-    free(raw);
+    aom_array_free(&scratch);
 }
 
 static void read_tiled(fitsfile *fits, int hdu, const encoding *how, aom_array *array, int *status)
@@ -212,5 +215,10 @@ int aom_fits_read(aom_array_file *file, const aom_image *image, aom_array *array
         read_tiled(fits, image->hdu, &how, array, &status);
     else
         read_plain(fits, &how, array, &status);
+    if (status == BAD_DATATYPE && how.tiled && how.type->bitpix == LONGLONG_IMG)
+        return aom_fail(error, ENOTSUP,
+                        "HDU %d has tiles of 64-bit integers, which this cfitsio cannot "
+                        "decompress; save it uncompressed",
+                        image->hdu);
     return status ? aom_fits_fail(status, image->hdu, error) : decode(array, &how, error);
 }

@@ -18,18 +18,14 @@
 #include "base/clock.h"
 #include "base/error.h"
 
-enum {
-    CARD = 80
-};
-
 /* Returns where the next card goes. */
 static char *put_card(char *card, const char *key, const char *value)
 {
-    char text[CARD + 1];
+    char text[AOM_FITS_CARD + 1];
     int length = value ? snprintf(text, sizeof text, "%-8.8s= %20.20s", key, value)
                        : snprintf(text, sizeof text, "%.8s", key);
     memcpy(card, text, (size_t)length);
-    return card + CARD;
+    return card + AOM_FITS_CARD;
 }
 
 static char *put_number(char *card, const char *key, long long number)
