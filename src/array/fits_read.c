@@ -200,11 +200,26 @@ static int decode(aom_array *array, const encoding *how, aom_error *error)
     return code;
 }
 
+/* One wrong bit spoils a whole tile, and the decoders rarely notice. Plain images are not checked:
+ * programs edit their pixels and leave the old sum behind. */
+static int check_tile_sum(fitsfile *fits, int hdu, aom_error *error)
+{
+    int status = 0, data = 0, whole = 0;
+    if (fits_verify_chksum(fits, &data, &whole, &status))
+        return aom_fits_fail(status, hdu, error);
+    if (data < 0)
+        return aom_fail(error, EINVAL,
+                        "HDU %d is damaged: its tiles do not match DATASUM; copy it again", hdu);
+    return 0;
+}
+
 int aom_fits_read(aom_array_file *file, const aom_image *image, aom_array *array, aom_error *error)
 {
     fitsfile *fits = file->state;
     encoding how;
     int code = read_encoding(fits, image->hdu, &how, error);
+    if (!code && how.tiled)
+        code = check_tile_sum(fits, image->hdu, error);
     if (!code)
         code = aom_array_create(how.type->stored, &image->shape, array, error);
     if (code)

@@ -73,6 +73,7 @@ static void write_tiled(const char *path, tiling how, void *values)
     fits_set_tile_dim(fits, 2, (long[]){COLUMNS, how.tile_rows ? how.tile_rows : 1}, &status);
     fits_create_img(fits, how.bitpix, 2, (long[]){COLUMNS, ROWS}, &status);
     fits_write_imgnull(fits, how.datatype, 1, PIXELS, values, how.null, &status);
+    fits_write_chksum(fits, &status);
     fits_close_file(fits, &status);
     assert_int_equal(status, 0);
 }
@@ -103,6 +104,12 @@ static void integer_tiles_are_exact(void **state)
         add_keyword(path.text, "BLANK", 54 - 32768);
         assert_loads(path.text, AOM_FLOAT64, "(24, 50)", blanked);
     }
+    size_t size;
+    char *bytes = read_file(path.text, &size);
+    bytes[size - 2880] ^= 1;
+    write_file(path.text, bytes, size);
+    free(bytes);
+    assert_refused(path.text, "DATASUM");
     assert_int_equal(truncate(path.text, 6000), 0);
     assert_refused(path.text, "truncated");
 }
