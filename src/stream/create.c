@@ -86,8 +86,12 @@ static int allocate(int fd, size_t bytes, aom_error *error)
     return code != 0 ? aom_fail_system(error, code, "cannot allocate %zu bytes", bytes) : 0;
 }
 
-static int refuse_existing(aom_error *error)
+static int refuse_existing(const char *path, aom_error *error)
 {
+    if (access(path, F_OK) != 0 && errno == ENOENT)
+        return aom_fail(error, EEXIST,
+                        "it is a link to a stream that does not exist; create that stream, or "
+                        "remove the link");
     return aom_fail(error, EEXIST, "it exists already; use it, or remove it first");
 }
 
@@ -101,7 +105,7 @@ static int move_into_place(const char *draft, const char *path, bool replace, ao
         return 0;
     }
     if (errno == EEXIST)
-        return refuse_existing(error);
+        return refuse_existing(path, error);
     return aom_fail_system(error, errno, "cannot move it into place");
 }
 
@@ -148,7 +152,7 @@ static int create(const char *directory, const char *path, const char *name,
     /* Only saves the allocation: the rename decides. */
     struct stat status;
     if (!spec->replace && lstat(path, &status) == 0)
-        return refuse_existing(error);
+        return refuse_existing(path, error);
     milk_header header;
     fill_header(name, spec, &header);
     return build(directory, path, &header, spec->replace, stream, error);

@@ -108,6 +108,20 @@ static int read_layout(int fd, aom_layout *layout, aom_error *error)
     return aom_layout_recognise(start, (size_t)length, (uint64_t)status.st_size, layout, error);
 }
 
+/* milk's files are sparse, and touching a hole on a full tmpfs raises SIGBUS. A file system that
+ * cannot allocate ahead is no reason to refuse. */
+static int fill_holes(int fd, size_t bytes, aom_error *error)
+{
+    int result;
+    do
+        result = fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes);
+    while (result != 0 && errno == EINTR);
+    if (result != 0 && errno == ENOSPC)
+        return aom_fail(error, ENOSPC, "its folder has no room for its %zu bytes; free some space",
+                        bytes);
+    return 0;
+}
+
 static int open_path(const char *directory, const char *path, const char *name, bool writable,
                      aom_stream **stream, aom_error *error)
 {
@@ -117,6 +131,8 @@ static int open_path(const char *directory, const char *path, const char *name, 
         return code;
     aom_layout layout;
     code = read_layout(fd, &layout, error);
+    if (code == 0 && writable)
+        code = fill_holes(fd, layout.file_bytes, error);
     if (code != 0) {
         close(fd);
         return code;
