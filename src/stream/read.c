@@ -55,12 +55,13 @@ static size_t phase_of(const aom_stream *stream, const counters *seen)
 static bool counters_agree(const aom_stream *stream, const counters *seen)
 {
     bool certain = !seen->writing;
-    /* Some cameras store the slice's counter after cnt0, so an old value proves nothing. */
+    /* Some cameras store the slice's counter after cnt0, so an old value proves nothing. Nor does
+     * 0, which every slice has before its first frame. */
     if (stream->layout.slice_counts) {
         uint64_t label = slice_count(stream, seen->slice);
         if (label == seen->count + 1)
             return false;
-        certain = certain || label == seen->count;
+        certain = certain || (label == seen->count && label != 0);
     }
 
     aom_ring_phase *phase = stream->phase;
