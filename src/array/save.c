@@ -136,6 +136,10 @@ static int write_whole(int fd, const char *path, const aom_array *array, aom_err
 
 static int save(const char *path, const aom_array *array, aom_error *error)
 {
+    /* Other programs go by the name, and would fail to decompress the file. */
+    const char *suffix = strrchr(path, '.');
+    if (suffix && (strcasecmp(suffix, ".gz") == 0 || strcasecmp(suffix, ".fz") == 0))
+        return aom_fail(error, EINVAL, "files are saved uncompressed; leave out \"%s\"", suffix);
     struct stat status;
     bool exists = stat(path, &status) == 0;
     if (exists && !S_ISREG(status.st_mode))
