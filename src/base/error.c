@@ -6,7 +6,7 @@
 
 static void compose(aom_error *error, int code, const char *cause, const char *format, va_list args)
 {
-    aom_error composed = {.code = code};
+    aom_error composed = {.code = aom_nonzero(code)};
     vsnprintf(composed.message, sizeof composed.message, format, args);
     size_t used = strlen(composed.message);
     size_t room = sizeof composed.message - used;
