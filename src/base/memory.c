@@ -22,14 +22,19 @@ void *aom_pages_alloc(size_t bytes)
     size_t align = bytes >= WORTH_HUGE ? HUGE_PAGE : page;
     size_t used = aom_round_up(bytes, align);
     mapping whole = {.bytes = used + align};
-    whole.start =
-        mmap(NULL, whole.bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    /* Inaccessible at first: under mlockall, the kernel would fill all of it with small pages
+     * before hearing the advice. */
+    whole.start = mmap(NULL, whole.bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (whole.start == MAP_FAILED)
         return NULL;
 
     char *pages = (char *)whole.start + (align - (uintptr_t)whole.start % align);
     if (align == HUGE_PAGE)
         madvise(pages, used, MADV_HUGEPAGE);
+    if (mprotect(pages - page, page + used, PROT_READ | PROT_WRITE) != 0) {
+        munmap(whole.start, whole.bytes);
+        return NULL;
+    }
     for (size_t at = 0; at < bytes; at += page)
         ((volatile char *)pages)[at] = 0;
     ((mapping *)pages)[-1] = whole;
