@@ -7,10 +7,16 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/memory.h"
 #include "engine/cpu/cpu.h"
 #include "engine/cpu/host_block.h"
 #include "engine/cpu/subnormals.h"
+
+/* By columns, sgemv keeps a single running sum for each row, whose rounding error reaches 1e-5 on
+ * the widest sensors. So it is given this many columns at a time. */
+#define COLUMN_RUN 2048
 
 typedef struct blas {
     aom_engine base;
@@ -33,19 +39,33 @@ static int prepare(aom_engine *engine, const aom_matrix_view *view, aom_prepared
     return code;
 }
 
+/* y = the product of `count` columns from `first` on. */
+static void product(const blas *self, const aom_host_block *block, size_t first, size_t count,
+                    float *y)
+{
+    bool by_rows = block->layout == AOM_AXIS_ROWS;
+    /* Cleared here, not by beta = 0: some releases multiply by it, and a NaN would stay forever. */
+    memset(y, 0, block->base.rows * sizeof *y);
+    self->sgemv(by_rows ? CblasRowMajor : CblasColMajor, CblasNoTrans, (int)block->base.rows,
+                (int)count, 1, block->values + first * (by_rows ? 1 : block->stride),
+                (int)block->stride, block->base.inbox + first, 1, 1, y, 1);
+}
+
 static aom_poll multiply(aom_engine *engine, int64_t deadline)
 {
     (void)deadline;
     const blas *self = (const blas *)engine;
     const aom_host_block *block = (const aom_host_block *)engine->current;
-    const aom_prepared *base = &block->base;
-    /* Cleared here, not by beta = 0: some releases multiply by it, and a NaN would stay forever. */
-    for (size_t r = 0; r < base->rows; r++)
-        base->result[r] = 0;
+    size_t columns = block->base.columns;
+    size_t run = block->layout == AOM_AXIS_ROWS ? columns : aom_min_size(COLUMN_RUN, columns);
+
     unsigned mode = aom_subnormals_flush();
-    self->sgemv(block->layout == AOM_AXIS_ROWS ? CblasRowMajor : CblasColMajor, CblasNoTrans,
-                (int)base->rows, (int)base->columns, 1, block->values, (int)block->stride,
-                base->inbox, 1, 1, base->result, 1);
+    product(self, block, 0, run, block->base.result);
+    for (size_t first = run; first < columns; first += run) {
+        product(self, block, first, aom_min_size(run, columns - first), block->scratch);
+        for (size_t r = 0; r < block->base.rows; r++)
+            block->base.result[r] += block->scratch[r];
+    }
     aom_subnormals_restore(mode);
     return AOM_POLL_DONE;
 }

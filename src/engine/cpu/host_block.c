@@ -27,12 +27,13 @@ int aom_host_block_create(const aom_matrix_view *view, aom_axis layout, aom_prep
 
     self->values = aom_pages_alloc(lines.rows * self->stride * sizeof(float));
     self->base.inbox = aom_pages_alloc(padded(view->columns) * sizeof(float));
-    self->base.result = aom_pages_alloc(padded(view->rows) * sizeof(float));
+    self->base.result = aom_pages_alloc(2 * padded(view->rows) * sizeof(float));
     if (!self->values || !self->base.inbox || !self->base.result) {
         aom_host_block_retire(NULL, &self->base);
         return aom_fail(error, ENOMEM, "out of memory for a %zu x %zu matrix", view->rows,
                         view->columns);
     }
+    self->scratch = self->base.result + padded(view->rows);
     aom_block_copy(self->values, self->stride, &lines);
     *block = &self->base;
     return 0;

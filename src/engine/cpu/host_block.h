@@ -10,7 +10,8 @@
 typedef struct aom_host_block {
     aom_prepared base;
     float *values;
-    size_t stride; /* from one row to the next, or one column for AOM_AXIS_COLUMNS */
+    float *scratch; /* as long as the result */
+    size_t stride;  /* from one row to the next, or one column for AOM_AXIS_COLUMNS */
     aom_axis layout;
 } aom_host_block;
 
