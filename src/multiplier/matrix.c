@@ -5,6 +5,9 @@
 #include "engine/block.h"
 #include "multiplier/internal.h"
 
+/* No engine's count of bytes can overflow below this, however it pads its rows. */
+#define MOST_WEIGHTS (SIZE_MAX / 1024)
+
 /* Rows need no final sum, so they are taken whenever there are enough to go round. */
 static aom_axis choose_split(const aom_multiplier *multiplier, const aom_matrix_view *view)
 {
@@ -52,6 +55,9 @@ int aom_multiplier_prepare(aom_multiplier *multiplier, const aom_matrix_view *vi
 {
     if (!view->data || view->rows == 0 || view->columns == 0)
         return aom_fail(error, EINVAL, "the matrix is empty");
+    if (view->rows > MOST_WEIGHTS / view->columns)
+        return aom_fail(error, EINVAL, "a %zu x %zu matrix is too large", view->rows,
+                        view->columns);
     aom_matrix *self = calloc(1, sizeof *self);
     if (!self)
         return aom_fail_memory(error);

@@ -162,6 +162,8 @@ int aom_partition_await(aom_partition *partition, aom_stage stage, int64_t deadl
 
 void aom_partition_abort(aom_partition *partition)
 {
+    if (aom_beacon_get(&partition->progress) == partition->ordered + AOM_STAGE_OVER)
+        return;
     partition->cancelled = true;
     ring(partition);
     aom_partition_await(partition, AOM_STAGE_OVER, AOM_NEVER);

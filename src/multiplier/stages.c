@@ -30,7 +30,8 @@ void aom_multiplier_feed(aom_multiplier *multiplier, size_t columns)
 int aom_multiplier_await(aom_multiplier *multiplier, aom_stage stage, int64_t deadline,
                          aom_error *error)
 {
-    for (size_t i = 0; i < multiplier->current->shares; i++) {
+    /* Those without a share answer at once, but may have failed in an earlier frame. */
+    for (size_t i = 0; i < multiplier->partitions; i++) {
         aom_partition *partition = &multiplier->partition[i];
         int code = aom_partition_await(partition, stage, deadline);
         if (code == ETIMEDOUT)
@@ -65,7 +66,7 @@ aom_partition_times aom_multiplier_times(const aom_multiplier *multiplier, size_
 
 void aom_multiplier_abort(aom_multiplier *multiplier)
 {
-    for (size_t i = 0; i < multiplier->current->shares; i++)
+    for (size_t i = 0; i < multiplier->partitions; i++)
         aom_partition_abort(&multiplier->partition[i]);
 }
 

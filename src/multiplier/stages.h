@@ -40,6 +40,7 @@ int aom_multiplier_await(aom_multiplier *multiplier, aom_stage stage, int64_t de
 /* Puts the partitions' results together, adding partial sums in the order of the devices. */
 void aom_multiplier_collect(const aom_multiplier *multiplier, float *y);
 aom_partition_times aom_multiplier_times(const aom_multiplier *multiplier, size_t partition);
+/* Does nothing between frames. */
 void aom_multiplier_abort(aom_multiplier *multiplier);
 /* No frame has come for AOM_REST_TIME. */
 void aom_multiplier_rest(aom_multiplier *multiplier);
