@@ -1,0 +1,10 @@
+/* Checked frames, while another thread prepares and retires matrices under them. */
+#ifndef TESTS_SUPPORT_SWAPS_H
+#define TESTS_SUPPORT_SWAPS_H
+
+#include <aomatmul/multiplier.h>
+
+/* Makes a multiplier of its own. Any thread may call it. */
+int swaps_run(const aom_multiplier_config *config, unsigned swaps, aom_error *error);
+
+#endif

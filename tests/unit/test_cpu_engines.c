@@ -1,0 +1,40 @@
+/* The simd engine with each instruction set, and the blas engine in each layout. */
+#include "support/engine_checks.h"
+
+#include <float.h>
+
+#include "engine/engine.h"
+
+static void subnormal_weights_count_as_zero(void **state)
+{
+#if !defined(__x86_64__)
+    skip_because("subnormals are flushed only on x86");
+#endif
+    aom_multiplier *multiplier = subject_create(*state, 2, AOM_AXIS_ROWS);
+    problem faint = problem_create((problem_shape){2, 1}, PROBLEM_BY_ROWS, 1);
+    faint.values[0] = faint.values[1] = FLT_MIN / 2;
+    trial it = trial_open(multiplier, faint);
+    aom_error error;
+    float x = 1e30F, y[2];
+    assert_ok(aom_multiplier_apply(multiplier, it.matrix, &x, y, &error));
+    assert_true(y[0] == 0 && y[1] == 0);
+    trial_close(&it);
+}
+
+#define CPU_CHECKS(subject)                                                                        \
+    ENGINE_CHECKS(subject), subject_test(subnormal_weights_count_as_zero, subject)
+
+int main(void)
+{
+    aom_engine_tune_environment();
+    subject portable = {.engine = AOM_ENGINE_SIMD, .isa = AOM_ISA_PORTABLE, .block = true};
+    subject avx2 = {.engine = AOM_ENGINE_SIMD, .isa = AOM_ISA_AVX2, .block = true};
+    subject avx512 = {.engine = AOM_ENGINE_SIMD, .isa = AOM_ISA_AVX512, .block = true};
+    subject blas_rows = {.engine = AOM_ENGINE_BLAS, .layout = AOM_AXIS_ROWS, .block = true};
+    subject blas_columns = {.engine = AOM_ENGINE_BLAS, .layout = AOM_AXIS_COLUMNS, .block = true};
+    const struct CMUnitTest tests[] = {
+        CPU_CHECKS(portable),  CPU_CHECKS(avx2),         CPU_CHECKS(avx512),
+        CPU_CHECKS(blas_rows), CPU_CHECKS(blas_columns),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
