@@ -34,9 +34,10 @@ int aom_multiplier_adopt(const aom_multiplier_config *config, aom_engine *const 
     return 0;
 }
 
-static int create_engines(const aom_multiplier_config *config, aom_engine **engines,
-                          aom_error *error)
+static int assemble(const aom_multiplier_config *config, aom_multiplier **multiplier,
+                    aom_error *error)
 {
+    aom_engine *engines[AOM_MAX_PARTITIONS];
     for (size_t i = 0; i < config->partitions; i++) {
         aom_engine_config wanted = {config->engine, AOM_HOST, config->layout, config->isa};
         int code = aom_device_parse(config->devices[i], config->engine, &wanted.device, error);
@@ -47,7 +48,7 @@ static int create_engines(const aom_multiplier_config *config, aom_engine **engi
             return code;
         }
     }
-    return 0;
+    return aom_multiplier_adopt(config, engines, multiplier, error);
 }
 
 static int check(const aom_multiplier_config *config, aom_error *error)
@@ -76,16 +77,13 @@ int aom_multiplier_create(const aom_multiplier_config *config, aom_multiplier **
         full.partitions = 1;
     }
     aom_devices *own = NULL;
-    aom_engine *engines[AOM_MAX_PARTITIONS];
     int code = check(&full, error);
     if (code == 0 && !full.shared) {
         code = aom_devices_create(&own, error);
         full.shared = own;
     }
     if (code == 0)
-        code = create_engines(&full, engines, error);
-    if (code == 0)
-        code = aom_multiplier_adopt(&full, engines, multiplier, error);
+        code = assemble(&full, multiplier, error);
     if (code == 0)
         (*multiplier)->own_devices = own;
     else

@@ -12,12 +12,6 @@
 #include "multiplier/stages.h"
 
 typedef struct aom_partition {
-    aom_engine *engine;
-    char device[16];
-    bool block; /* sleep at once instead of spinning */
-    bool threaded;
-    pthread_t thread;
-
     /* Written by the owner. `prepared` and `input` change only between frames, before `ordered`. */
     _Alignas(AOM_CACHE_LINE) aom_beacon bell;
     _Atomic uint32_t ordered; /* the frame's number, in steps of AOM_STAGES */
@@ -25,6 +19,13 @@ typedef struct aom_partition {
     atomic_bool cancelled, quitting;
     aom_prepared *prepared;
     const float *input;
+
+    /* Fixed once it is open. */
+    aom_engine *engine;
+    char device[16];
+    bool block; /* sleep at once instead of spinning */
+    bool threaded;
+    pthread_t thread;
 
     /* Written by the driver. `times` may be read once `progress` shows that the frame is over. */
     _Alignas(AOM_CACHE_LINE) aom_beacon progress; /* the frame's number plus its aom_stage */
