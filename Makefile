@@ -4,6 +4,7 @@
 # make check    run the tests of one build; TESTS="unit/test_stream ..." picks some
 # make lint     check the format and run clang-tidy; `make format` mends the format
 # make bundle   build/aomatmul-bundle.tar.xz, for a host with no network
+# make install  into PREFIX=/usr/local, under DESTDIR if given; `make uninstall` takes it out
 #
 # BUILD=dir builds elsewhere, CUDA=no leaves the GPU engines out, SANITIZE=address,undefined
 # instruments, and WERROR= lets a newer compiler's warnings pass.
@@ -82,5 +83,5 @@ demo:
 clean:
 	rm -rf $(BUILD)
 
-include mk/cuda.mk mk/test.mk mk/lint.mk
+include mk/cuda.mk mk/test.mk mk/lint.mk mk/install.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
