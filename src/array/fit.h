@@ -37,6 +37,9 @@ extern const char *const aom_orientation_names[];
  * shapes on both sides. */
 int aom_matrix_readings(const char *path, const aom_matrix_job *job, aom_readings *readings,
                         aom_error *error);
+/* The same for an array in memory. */
+int aom_shape_readings(const aom_shape *shape, const aom_matrix_job *job, aom_readings *readings,
+                       aom_error *error);
 /* 0 if there is just one. Otherwise EINVAL, and a message that asks for `orientation` or an HDU. */
 int aom_readings_require_one(const char *path, const aom_readings *readings, aom_error *error);
 /* The only reading of an array in memory that fits, with the same errors. */

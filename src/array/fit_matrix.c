@@ -133,6 +133,12 @@ int aom_matrix_readings(const char *path, const aom_matrix_job *job, aom_reading
     return code ? aom_fail_within(error, code, "%s", path) : 0;
 }
 
+int aom_shape_readings(const aom_shape *shape, const aom_matrix_job *job, aom_readings *readings,
+                       aom_error *error)
+{
+    return find_readings(&(aom_image){.hdu = -1, .shape = *shape}, 1, job, readings, error);
+}
+
 static int ask_for_orientation(const aom_shape *shape, aom_error *error)
 {
     return aom_fail(error, EINVAL,
@@ -165,7 +171,7 @@ int aom_matrix_fit(const aom_shape *shape, const aom_matrix_job *job, aom_readin
                    aom_error *error)
 {
     aom_readings readings;
-    int code = find_readings(&(aom_image){.hdu = -1, .shape = *shape}, 1, job, &readings, error);
+    int code = aom_shape_readings(shape, job, &readings, error);
     if (code)
         return code;
     if (readings.count > 1)
