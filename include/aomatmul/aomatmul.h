@@ -7,6 +7,7 @@
 #include "error.h"
 #include "multiplier.h"
 #include "stream.h"
+#include "sync.h"
 #include "version.h"
 
 #endif

@@ -1,0 +1,220 @@
+/* The thread that attaches a loop to its streams, and again whenever they are replaced. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "array/shape.h"
+#include "base/log.h"
+#include "base/thread.h"
+#include "loop/internal.h"
+#include "loop/keys.h"
+#include "multiplier/stages.h"
+
+#define TICK (100 * AOM_MS)
+#define REJECTION_LOG_INTERVAL (10 * AOM_SECOND)
+
+static void log_attachment(const aom_loop *loop)
+{
+    const aom_stream_info *input = aom_stream_describe(loop->ports.input);
+    const aom_stream_info *output = aom_stream_describe(loop->ports.output);
+    aom_partition_info first = aom_multiplier_describe(loop->multiplier, NULL, 0);
+    size_t partitions = aom_multiplier_partitions(loop->multiplier);
+    aom_log(AOM_LOG_INFO, "loop \"%s\": running from \"%s\" (%s %s) to \"%s\" %s, with %s on %s%s",
+            loop->settings.name, input->name, aom_type_name(input->type),
+            aom_shape_format(&input->frame_shape).text, output->name,
+            aom_shape_format(&output->frame_shape).text, first.engine, first.device,
+            partitions > 1 ? " as the first partition" : "");
+}
+
+static int start_path(aom_loop *loop, aom_error *error)
+{
+    aom_path_wiring wiring = {.settings = &loop->settings,
+                              .placement = &loop->placement,
+                              .stop = &loop->site->stop,
+                              .multiplier = loop->multiplier,
+                              .handover = &loop->handover,
+                              .tally = &loop->tally,
+                              .ports = &loop->ports,
+                              .sync = loop->sync,
+                              .warn = !loop->has_run};
+    int code = aom_path_start(&wiring, &loop->path, error);
+    if (code != 0)
+        return code;
+    loop->has_run = true;
+    loop->site->serving = true;
+    loop->reason = (aom_error){0};
+    log_attachment(loop);
+    return 0;
+}
+
+static int ensure_sync(aom_loop *loop, aom_error *error)
+{
+    if (loop->sync && !aom_stream_is_stale(loop->sync))
+        return 0;
+    aom_stream_close(loop->sync);
+    int code = aom_sync_create(loop->site->directory, loop->settings.name,
+                               aom_multiplier_partitions(loop->multiplier), &loop->sync, error);
+    return code != 0 ? aom_blame(&loop->settings, "name", error) : 0;
+}
+
+/* Lets go of `tending` meanwhile, so that status is answered while a matrix is read. */
+static int ensure_set(aom_loop *loop, aom_error *error)
+{
+    if (loop->handover.current)
+        return 0;
+    pthread_mutex_unlock(&loop->tending);
+    pthread_mutex_lock(&loop->changing);
+    int code = loop->handover.current ? 0 : aom_loop_resolve(loop, error);
+    pthread_mutex_unlock(&loop->changing);
+    pthread_mutex_lock(&loop->tending);
+    return code;
+}
+
+/* EAGAIN: something is not there yet. Any other error: something is there, and wrong. */
+static int attach(aom_loop *loop, aom_error *error)
+{
+    const aom_loop_settings *settings = &loop->settings;
+    aom_ports *ports = &loop->ports;
+    aom_ports_open(ports, loop->site->directory, settings, true);
+    loop->sides = aom_ports_sides(ports, settings);
+    int code = aom_ports_check(ports, settings, error);
+    if (code == 0)
+        code = ensure_set(loop, error);
+    if (code == 0)
+        code = aom_recipe_fits(loop->recipe, &loop->sides, error);
+    if (code == 0)
+        code = aom_ports_create_output(ports, loop->site->directory, loop->recipe, error);
+    if ((code == 0 || code == EAGAIN) && ports->absence.code != 0)
+        code = aom_fail(error, EAGAIN, "%s", ports->absence.message);
+    if (code == 0)
+        code = aom_ports_take(ports, settings, error);
+    if (code == 0) {
+        loop->sides = aom_ports_sides(ports, settings);
+        code = start_path(loop, error);
+    }
+    if (code != 0)
+        aom_ports_close(ports);
+    return code;
+}
+
+/* A start that was posted before a failed attempt is ended, so that its client does not hang. */
+static int attach_or_refuse_start(aom_loop *loop, aom_error *error)
+{
+    int code = ensure_sync(loop, error);
+    if (code != 0)
+        return code;
+    bool asked = loop->settings.start == AOM_START_SYNC &&
+                 aom_stream_sem_wait(loop->sync, AOM_SEMPTR_START, 0, 0) == 0;
+    int64_t now = aom_now();
+    code = attach(loop, error);
+    if (asked && code == 0) {
+        aom_stream_sem_post(loop->sync, AOM_SEMPTR_START);
+    } else if (asked) {
+        aom_count(&loop->tally.outcome[AOM_NO_STREAM], 1);
+        aom_sync_end(loop->sync, &(aom_record){.loop.time = {now}}, AOM_NO_STREAM);
+    }
+    return code;
+}
+
+/* Fails if a device has. */
+static int detach(aom_loop *loop, aom_error *error)
+{
+    int code = loop->path ? aom_path_stop(loop->path, error) : 0;
+    loop->path = NULL;
+    aom_ports_close(&loop->ports);
+    if (code == 0)
+        return 0;
+    loop->fault = true;
+    loop->reason = *error;
+    return aom_fail_within(error, code, "loop \"%s\": holding the mirror", loop->settings.name);
+}
+
+static bool is_sound(const aom_loop *loop)
+{
+    aom_error why;
+    if (aom_ports_verify(&loop->ports, &why) == 0 && !aom_stream_is_stale(loop->sync))
+        return !aom_path_has_ended(loop->path);
+    aom_log(AOM_LOG_WARNING, "loop \"%s\": %s", loop->settings.name,
+            aom_stream_is_stale(loop->sync) ? "its sync stream was removed or replaced"
+                                            : why.message);
+    return false;
+}
+
+/* An error is one that stops the daemon. */
+static int tend(aom_loop *loop, bool starting, aom_error *error)
+{
+    if (loop->path && is_sound(loop))
+        return 0;
+    int code = detach(loop, error);
+    if (code != 0 || aom_beacon_get(&loop->site->stop))
+        return code;
+    code = attach_or_refuse_start(loop, error);
+    if (code == 0 || (code != EAGAIN && (starting || !loop->site->serving)))
+        return code;
+    if (strcmp(loop->reason.message, error->message) != 0)
+        aom_log(code == EAGAIN ? AOM_LOG_INFO : AOM_LOG_WARNING, "loop \"%s\": waiting: %s",
+                loop->settings.name, error->message);
+    loop->reason = *error;
+    return 0;
+}
+
+static int tend_locked(aom_loop *loop, bool starting, aom_error *error)
+{
+    pthread_mutex_lock(&loop->tending);
+    int code = tend(loop, starting, error);
+    pthread_mutex_unlock(&loop->tending);
+    return code;
+}
+
+static void log_rejections(aom_loop *loop)
+{
+    uint64_t rejected = aom_tally_rejected(&loop->tally);
+    if (rejected == loop->rejections_logged || aom_now() < loop->next_rejection_log)
+        return;
+    aom_log(AOM_LOG_WARNING,
+            "loop \"%s\": frames rejected so far: %" PRIu64 "; `aomatmul-ctl status` says why",
+            loop->settings.name, rejected);
+    loop->rejections_logged = rejected;
+    loop->next_rejection_log = aom_now() + REJECTION_LOG_INTERVAL;
+}
+
+static void *keep(void *argument)
+{
+    aom_loop *loop = argument;
+    aom_site *site = loop->site;
+    while (!aom_beacon_wait(&site->stop, 0, 0, aom_now() + TICK)) {
+        aom_error error;
+        if (tend_locked(loop, false, &error) != 0) {
+            aom_log(AOM_LOG_ERROR, "%s", error.message);
+            site->failed = true;
+            aom_beacon_set(&site->stop, 1);
+        }
+        log_rejections(loop);
+    }
+    return NULL;
+}
+
+int aom_loop_start(aom_loop *loop, aom_error *error)
+{
+    int code = tend_locked(loop, true, error);
+    if (code == 0)
+        code = aom_thread_start(&loop->keeper, "keeper", keep, loop, error);
+    loop->kept = code == 0;
+    return code;
+}
+
+void aom_loop_halt(aom_loop *loop)
+{
+    if (loop->kept)
+        pthread_join(loop->keeper, NULL);
+    pthread_mutex_lock(&loop->tending);
+    aom_error error;
+    if (detach(loop, &error) != 0) {
+        aom_log(AOM_LOG_ERROR, "%s", error.message);
+        loop->site->failed = true;
+    }
+    if (loop->sync && aom_stream_sem_drain(loop->sync, AOM_SEMPTR_START) > 0)
+        aom_sync_end(loop->sync, &(aom_record){.loop.time = {aom_now()}}, AOM_STOPPED);
+    aom_sync_remove(loop->site->directory, loop->sync);
+    loop->sync = NULL;
+    pthread_mutex_unlock(&loop->tending);
+}

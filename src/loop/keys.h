@@ -1,0 +1,19 @@
+/* A loop's keys. */
+#ifndef AOM_LOOP_KEYS_H
+#define AOM_LOOP_KEYS_H
+
+#include "loop/option.h"
+#include "loop/settings.h"
+
+extern const aom_option aom_loop_options[];
+/* Indexed by aom_array_key, with NULL after the last. */
+extern const char *const aom_array_key_names[];
+
+/* Whether the keys make sense together. */
+int aom_settings_check(const aom_loop_settings *settings, aom_error *error);
+/* Puts the loop's name before the error's message, and the file and line of `key`: the loop's own
+ * line if the key is NULL or the file does not give it. */
+int aom_settings_blame(const aom_loop_settings *settings, const char *key, aom_error *error);
+#define aom_blame(...) aom_nonzero(aom_settings_blame(__VA_ARGS__))
+
+#endif

@@ -1,0 +1,163 @@
+/* Making, checking and unmaking a loop. */
+#include <string.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "engine/engine.h"
+#include "loop/internal.h"
+#include "loop/keys.h"
+#include "multiplier/stages.h"
+
+/* Below this many elements, one core has answered before a GPU's bus is crossed twice. */
+#define WORTH_A_GPU ((size_t)128 << 10)
+
+static int choose_devices(aom_site *site, const aom_recipe *recipe, aom_words *devices,
+                          aom_error *error)
+{
+    const aom_loop_settings *settings = &recipe->settings;
+    *devices = settings->devices;
+    if (devices->count > 0)
+        return 0;
+    bool gpu = settings->engine == AOM_ENGINE_RESIDENT || settings->engine == AOM_ENGINE_CUBLAS;
+    if (settings->engine == AOM_ENGINE_AUTO) {
+        size_t elements = 0;
+        int code = aom_recipe_size(recipe, &elements, error);
+        if (code != 0)
+            return code;
+        gpu = elements >= WORTH_A_GPU && aom_devices_gpu_count(site->devices, error) > 0;
+        if (elements >= WORTH_A_GPU && !gpu)
+            aom_log(AOM_LOG_INFO, "loop \"%s\": using the CPU: %s", settings->name, error->message);
+    }
+    *devices = gpu ? (aom_words){1, {"cuda:0"}} : (aom_words){1, {"cpu"}};
+    return 0;
+}
+
+static int create_multiplier(aom_site *site, const aom_loop_settings *settings,
+                             const aom_words *devices, bool spin, aom_multiplier **multiplier,
+                             aom_error *error)
+{
+    const char *names[AOM_MAX_PARTITIONS];
+    for (size_t i = 0; i < devices->count; i++)
+        names[i] = devices->each[i];
+    aom_multiplier_config config = {.devices = names,
+                                    .partitions = devices->count,
+                                    .engine = settings->engine,
+                                    .split = settings->split,
+                                    .layout = settings->layout,
+                                    .isa = settings->isa,
+                                    .block = !spin,
+                                    .shared = site->devices};
+    int code = aom_multiplier_create(&config, multiplier, error);
+    const char *key = code == ENOTSUP ? "isa" : settings->devices.count ? "devices" : "engine";
+    return code != 0 ? aom_blame(settings, key, error) : 0;
+}
+
+/* `absence` tells of streams that are not there. */
+static int look_at_streams(const aom_site *site, const aom_loop_settings *settings,
+                           aom_sides *sides, aom_error *absence, aom_error *error)
+{
+    aom_ports ports;
+    aom_ports_open(&ports, site->directory, settings, false);
+    *sides = aom_ports_sides(&ports, settings);
+    *absence = ports.absence;
+    int code = aom_ports_check(&ports, settings, error);
+    aom_ports_close(&ports);
+    return code;
+}
+
+static int build(aom_loop *loop, aom_error *error)
+{
+    const aom_loop_settings *settings = &loop->settings;
+    aom_words devices;
+    aom_error absence;
+    int code = look_at_streams(loop->site, settings, &loop->sides, &absence, error);
+    if (code == 0)
+        code = choose_devices(loop->site, loop->recipe, &devices, error);
+    if (code == 0)
+        code = create_multiplier(loop->site, settings, &devices, loop->placement.spin,
+                                 &loop->multiplier, error);
+    if (code != 0)
+        return code;
+    for (size_t i = 1; i < devices.count; i++)
+        aom_placement_apply(&loop->placement, i, aom_multiplier_thread(loop->multiplier, i),
+                            settings->name);
+    code = aom_loop_resolve(loop, error);
+    return code == EAGAIN ? 0 : code;
+}
+
+int aom_loop_create(aom_site *site, const aom_loop_settings *settings,
+                    const aom_placement *placement, aom_loop **loop, aom_error *error)
+{
+    aom_loop *self = aom_pages_alloc(sizeof *self);
+    if (!self)
+        return aom_fail_memory(error);
+    self->site = site;
+    self->settings = *settings;
+    self->placement = *placement;
+    pthread_mutex_init(&self->changing, NULL);
+    pthread_mutex_init(&self->tending, NULL);
+    self->recipe = aom_recipe_create(settings);
+    int code = self->recipe ? build(self, error) : aom_fail_memory(error);
+    if (code == 0)
+        *loop = self;
+    else
+        aom_loop_destroy(self);
+    return code;
+}
+
+void aom_loop_destroy(aom_loop *loop)
+{
+    aom_parameters_destroy(loop->handover.current);
+    aom_recipe_destroy(loop->recipe);
+    aom_multiplier_destroy(loop->multiplier);
+    pthread_mutex_destroy(&loop->changing);
+    pthread_mutex_destroy(&loop->tending);
+    aom_pages_free(loop);
+}
+
+const char *aom_loop_name(const aom_loop *loop)
+{
+    return loop->settings.name;
+}
+
+/* Opening a GPU would take time from a daemon that is running on it. */
+static int check_devices(aom_site *site, const aom_recipe *recipe, aom_error *error)
+{
+    const aom_loop_settings *settings = &recipe->settings;
+    aom_words devices;
+    int code = choose_devices(site, recipe, &devices, error);
+    for (size_t i = 0; code == 0 && i < devices.count; i++) {
+        int device = AOM_HOST;
+        aom_device_parse(devices.each[i], AOM_ENGINE_AUTO, &device, NULL);
+        if (device != AOM_HOST && device < aom_devices_gpu_count(site->devices, NULL))
+            continue;
+        aom_words one = {1, {""}};
+        memcpy(one.each[0], devices.each[i], sizeof one.each[0]);
+        aom_multiplier *multiplier = NULL;
+        code = create_multiplier(site, settings, &one, false, &multiplier, error);
+        aom_multiplier_destroy(multiplier);
+    }
+    return code;
+}
+
+int aom_loop_check(aom_site *site, const aom_loop_settings *settings, aom_error *error)
+{
+    aom_sides sides;
+    aom_error absence;
+    aom_recipe *recipe = aom_recipe_create(settings);
+    if (!recipe)
+        return aom_fail_memory(error);
+    int code = look_at_streams(site, settings, &sides, &absence, error);
+    if (code == 0)
+        code = check_devices(site, recipe, error);
+    if (code == 0)
+        code = aom_recipe_resolve(recipe, &sides, error);
+    if (code == 0)
+        aom_recipe_log(recipe);
+    if ((code == 0 || code == EAGAIN) && absence.code != 0)
+        aom_log(AOM_LOG_WARNING,
+                "loop \"%s\": could not verify the streams' shapes and types%s: %s", settings->name,
+                code == EAGAIN ? ", nor how the matrix is to be read" : "", absence.message);
+    aom_recipe_destroy(recipe);
+    return code == EAGAIN ? 0 : code;
+}

@@ -1,0 +1,45 @@
+/* One key of the configuration: a row of a table that says where its value lives in a structure.
+ * Values come and go as JSON, whether they are from a file or from the socket. */
+#ifndef AOM_LOOP_OPTION_H
+#define AOM_LOOP_OPTION_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/error.h"
+#include "base/json.h"
+
+typedef enum aom_option_kind {
+    AOM_OPTION_NAME,     /* char[AOM_NAME_BYTES], fit to name a stream, of at most `most` bytes */
+    AOM_OPTION_PATH,     /* char[PATH_MAX] */
+    AOM_OPTION_ARRAY,    /* aom_array_setting */
+    AOM_OPTION_FLAG,     /* bool */
+    AOM_OPTION_INTEGER,  /* int */
+    AOM_OPTION_REAL,     /* double */
+    AOM_OPTION_CHOICE,   /* int: a place in `choices` */
+    AOM_OPTION_INTEGERS, /* aom_integers */
+    AOM_OPTION_WORDS,    /* aom_words */
+} aom_option_kind;
+
+typedef struct aom_option {
+    const char *key; /* "group.member" within a group; NULL ends a table */
+    aom_option_kind kind;
+    size_t offset;
+    const char *help;
+    bool required;
+    double fallback; /* the default, which may lie outside the range to mean "not set" */
+    double least, most;
+    const char *const *choices; /* the first is the default */
+} aom_option;
+
+/* `values` starts as zeros. */
+void aom_options_default(const aom_option *table, void *values);
+/* The error suggests the nearest key. */
+int aom_option_find(const aom_option *table, const char *key, const aom_option **option,
+                    aom_error *error);
+/* The error names the key. A value that is refused changes nothing. */
+int aom_option_set(const aom_option *option, void *values, const json_t *value, aom_error *error);
+/* JSON's null if it is not set. */
+json_t *aom_option_get(const aom_option *option, const void *values);
+
+#endif

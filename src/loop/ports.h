@@ -1,0 +1,34 @@
+/* A loop's input and output streams. */
+#ifndef AOM_LOOP_PORTS_H
+#define AOM_LOOP_PORTS_H
+
+#include <aomatmul/stream.h>
+
+#include "loop/recipe.h"
+
+typedef struct aom_ports {
+    aom_stream *input, *output; /* NULL for one that could not be opened */
+    aom_error absence;          /* why; its code is 0 if both are open */
+    int semaphore;              /* claimed on the input, or -1 */
+} aom_ports;
+
+/* Opens what it can, and changes nothing in either. */
+void aom_ports_open(aom_ports *ports, const char *directory, const aom_loop_settings *settings,
+                    bool writable);
+void aom_ports_close(aom_ports *ports);
+
+/* The shapes of the streams that are open, or that the output will be created with. */
+aom_sides aom_ports_sides(const aom_ports *ports, const aom_loop_settings *settings);
+/* Whether the streams that are open can serve, whatever their shapes. */
+int aom_ports_check(const aom_ports *ports, const aom_loop_settings *settings, aom_error *error);
+
+/* If the settings ask for it and it is absent. The recipe is resolved. */
+int aom_ports_create_output(aom_ports *ports, const char *directory, const aom_recipe *recipe,
+                            aom_error *error);
+/* With both open: becomes the output's only writer, and claims a semaphore if one is needed.
+ * EAGAIN: none is free just now. */
+int aom_ports_take(aom_ports *ports, const aom_loop_settings *settings, aom_error *error);
+/* Whether what was taken is still the loop's. */
+int aom_ports_verify(const aom_ports *ports, aom_error *error);
+
+#endif
