@@ -1,0 +1,130 @@
+#include "daemon/daemon.h"
+
+#include <unistd.h>
+
+#include <systemd/sd-daemon.h>
+
+#include <aomatmul/version.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "control/listener.h"
+#include "daemon/commands.h"
+#include "daemon/host.h"
+
+static void fail(aom_daemon *daemon, const aom_error *error)
+{
+    aom_log(AOM_LOG_ERROR, "%s", error->message);
+    daemon->site.failed = true;
+}
+
+static bool is_stopping(const aom_daemon *daemon)
+{
+    return aom_beacon_get(&daemon->site.stop) != 0;
+}
+
+static int configure(aom_daemon *daemon, const char *path, aom_placement *placements,
+                     aom_error *error)
+{
+    aom_config *config = &daemon->config;
+    int code = aom_config_read(path, config, error);
+    if (code != 0)
+        return code;
+    daemon->site.directory = config->shm_dir;
+    cpu_set_t spare;
+    if (sched_getaffinity(0, sizeof spare, &spare) != 0)
+        return aom_fail_system(error, errno, "cannot tell which cores this process may use");
+    code = aom_placement_plan(config->loop, config->loops, &spare, placements, error);
+    if (code != 0)
+        return code;
+    /* Every thread that is started from here on inherits this, and keeps off the loops' cores. */
+    sched_setaffinity(0, sizeof spare, &spare);
+    sched_setaffinity(getpid(), sizeof spare, &spare);
+    return aom_devices_create(&daemon->site.devices, error);
+}
+
+static void unconfigure(aom_daemon *daemon)
+{
+    aom_devices_destroy(daemon->site.devices);
+    aom_config_free(&daemon->config);
+}
+
+static int start_loops(aom_daemon *daemon, const aom_placement *placements, aom_error *error)
+{
+    const aom_config *config = &daemon->config;
+    int code = 0;
+    for (size_t i = 0; code == 0 && i < config->loops && !is_stopping(daemon); i++) {
+        code = aom_loop_create(&daemon->site, &config->loop[i], &placements[i], &daemon->loop[i],
+                               error);
+        daemon->loops += code == 0;
+    }
+    for (size_t i = 0; code == 0 && i < daemon->loops && !is_stopping(daemon); i++)
+        code = aom_loop_start(daemon->loop[i], error);
+    return code;
+}
+
+static int open_socket(aom_daemon *daemon, aom_listener *listener, aom_server **server,
+                       aom_error *error)
+{
+    int code = aom_listener_listen(listener, error);
+    if (code != 0)
+        return aom_fail_within(error, code, "%s", daemon->config.socket_origin.text);
+    return aom_server_start(listener->socket, aom_daemon_answer, daemon, server, error);
+}
+
+static void serve(aom_daemon *daemon, const aom_placement *placements, aom_listener *listener)
+{
+    aom_error error;
+    aom_server *server = NULL;
+    if (daemon->config.lock_memory)
+        aom_lock_memory();
+    if (start_loops(daemon, placements, &error) != 0 ||
+        (!is_stopping(daemon) && open_socket(daemon, listener, &server, &error) != 0))
+        fail(daemon, &error);
+    if (server) {
+        aom_log(AOM_LOG_INFO, "version " AOM_VERSION " is ready at %s, with streams in %s",
+                daemon->config.socket, daemon->config.shm_dir);
+        sd_notify(0, "READY=1");
+        aom_beacon_wait(&daemon->site.stop, 0, 0, AOM_NEVER);
+        sd_notify(0, "STOPPING=1");
+    }
+
+    /* What others can see goes first; the rest may be cut short by the deadline of a stop. */
+    aom_beacon_set(&daemon->site.stop, 1);
+    aom_listener_withdraw(listener);
+    for (size_t i = 0; i < daemon->loops; i++)
+        aom_loop_halt(daemon->loop[i]);
+    aom_server_stop(server);
+    if (listener->socket >= 0)
+        close(listener->socket);
+    for (size_t i = 0; i < daemon->loops; i++)
+        aom_loop_destroy(daemon->loop[i]);
+}
+
+void aom_daemon_run(aom_daemon *daemon, const char *config_path)
+{
+    aom_error error;
+    aom_placement placements[AOM_MAX_LOOPS];
+    aom_listener listener;
+    int code = configure(daemon, config_path, placements, &error);
+    if (code == 0 && (code = aom_listener_claim(&listener, daemon->config.socket, &error)) != 0)
+        aom_error_prepend(&error, code, "%s", daemon->config.socket_origin.text);
+    if (code == 0)
+        serve(daemon, placements, &listener);
+    else
+        fail(daemon, &error);
+    unconfigure(daemon);
+}
+
+void aom_daemon_check(aom_daemon *daemon, const char *config_path)
+{
+    aom_error error;
+    aom_placement placements[AOM_MAX_LOOPS];
+    if (configure(daemon, config_path, placements, &error) != 0)
+        fail(daemon, &error);
+    else
+        for (size_t i = 0; i < daemon->config.loops; i++)
+            if (aom_loop_check(&daemon->site, &daemon->config.loop[i], &error) != 0)
+                fail(daemon, &error);
+    unconfigure(daemon);
+}
