@@ -2,12 +2,15 @@
 #include "support/testing.h"
 
 #include <math.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/thread.h"
 #include "rig/camera.h"
+#include "rig/cores.h"
 #include "rig/latency.h"
 #include "rig/process.h"
 #include "rig/random.h"
@@ -157,6 +160,23 @@ static void percentiles_are_samples(void **state)
     assert_true(one.p50 == 1 && one.max == 1);
 }
 
+static void each_core_is_chosen_once(void **state)
+{
+    (void)state;
+    int allowed[CPU_SETSIZE], chosen[CPU_SETSIZE + 1];
+    size_t count = (size_t)aom_thread_cores(allowed, CPU_SETSIZE);
+    chosen[0] = allowed[count - 1];
+    assert_true(rig_cores_choose(chosen, 1, count));
+    assert_int_equal(chosen[0], allowed[count - 1]);
+    for (size_t i = 0; i < count; i++) {
+        int times = 0;
+        for (size_t j = 0; j < count; j++)
+            times += chosen[j] == allowed[i];
+        assert_int_equal(times, 1);
+    }
+    assert_false(rig_cores_choose(chosen, 0, count + 1));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -168,6 +188,7 @@ int main(void)
         cmocka_unit_test(the_truth_is_the_product),
         cmocka_unit_test(neighbouring_seeds_give_unrelated_uniform_values),
         cmocka_unit_test(percentiles_are_samples),
+        cmocka_unit_test(each_core_is_chosen_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

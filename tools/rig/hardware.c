@@ -1,0 +1,54 @@
+#include "rig/hardware.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "engine/engine.h"
+#include "rig/file.h"
+
+bool rig_has_gpu(aom_error *why)
+{
+    aom_devices *devices = NULL;
+    bool found = aom_devices_create(&devices, why) == 0 && aom_devices_gpu_count(devices, why) > 0;
+    aom_devices_destroy(devices);
+    return found;
+}
+
+static rig_name processor_model(void)
+{
+    rig_name name = {"unknown processor"};
+    struct utsname system;
+    if (uname(&system) == 0)
+        snprintf(name.text, sizeof name.text, "%s processor", system.machine);
+    char *info = rig_read_text("/proc/cpuinfo");
+    const char *line = info ? strstr(info, "model name") : NULL;
+    if (line)
+        sscanf(line, "model name : %127[^\n]", name.text);
+    free(info);
+    return name;
+}
+
+/* Straight from the driver, which numbers cards as the daemon does and opens none of them. */
+static rig_name gpu_model(int number)
+{
+    const rig_name unknown = {"unknown GPU"};
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
+    if (!driver)
+        return unknown;
+    int (*start)(unsigned) = dlsym(driver, "cuInit");
+    int (*find)(int *, int) = dlsym(driver, "cuDeviceGet");
+    int (*describe)(char *, int, int) = dlsym(driver, "cuDeviceGetName");
+    rig_name name = {""};
+    int card = 0;
+    bool known = start && find && describe && start(0) == 0 && find(&card, number) == 0 &&
+                 describe(name.text, (int)sizeof name.text - 1, card) == 0;
+    return known ? name : unknown;
+}
+
+rig_name rig_device_model(int device)
+{
+    return device == AOM_HOST ? processor_model() : gpu_model(device);
+}

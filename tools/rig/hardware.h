@@ -1,0 +1,18 @@
+/* What this host has. */
+#ifndef RIG_HARDWARE_H
+#define RIG_HARDWARE_H
+
+#include <stdbool.h>
+
+#include "base/error.h"
+
+typedef struct rig_name {
+    char text[128];
+} rig_name;
+
+/* Whether this build can use a GPU here. If not, `why` (which may be NULL) tells the reason. */
+bool rig_has_gpu(aom_error *why);
+/* The model of a GPU, or of the processor for AOM_HOST. */
+rig_name rig_device_model(int device);
+
+#endif
