@@ -1,0 +1,229 @@
+/* aomatmul-bench as a user runs it. No test depends on how fast anything is. */
+#include "support/rigged.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <signal.h>
+
+#include <aomatmul/version.h>
+
+#include "base/thread.h"
+#include "engine/engine.h"
+#include "rig/hardware.h"
+
+#define BENCH(...) RIG_ARGV("aomatmul-bench", __VA_ARGS__)
+#define SMALL "--size", "37x101", "--devices", "cpu"
+
+static json_t *report_of(const char *const *argv, int status)
+{
+    rig_output output = rigged_run(argv, status);
+    json_t *report = json_loads(output.out, 0, NULL);
+    if (!report)
+        fail_because("not JSON: %s", output.out);
+    rig_output_free(&output);
+    return report;
+}
+
+static double number(const json_t *object, const char *key)
+{
+    if (!json_is_number(json_object_get(object, key)))
+        fail_because("no number \"%s\"", key);
+    return json_number_value(json_object_get(object, key));
+}
+
+static const char *text(const json_t *object, const char *key)
+{
+    if (!json_is_string(json_object_get(object, key)))
+        fail_because("no string \"%s\"", key);
+    return json_string_value(json_object_get(object, key));
+}
+
+static json_t *item(const json_t *object, const char *key, size_t index)
+{
+    return json_array_get(json_object_get(object, key), index);
+}
+
+static void check_result(const json_t *result, const char *engine, int rows, int columns,
+                         int frames)
+{
+    assert_string_equal(text(result, "engine"), engine);
+    assert_string_equal(text(result, "precision"), "f32");
+    assert_true(number(result, "rows") == rows && number(result, "columns") == columns);
+    assert_true(number(result, "frames") == frames && number(result, "missed") == 0);
+    assert_true(number(result, "p50_us") > 0);
+    assert_true(number(result, "p50_us") <= number(result, "p99_us"));
+    assert_true(number(result, "p99_us") <= number(result, "p999_us"));
+    assert_true(number(result, "p999_us") <= number(result, "max_us"));
+    assert_true(number(result, "checked") == (frames < 16 ? frames : 16));
+    assert_true(number(result, "error") > 0 && number(result, "error") < 1e-5);
+}
+
+static void check_comparison(const char *devices, const char *tuned, const char *baseline)
+{
+    json_t *report = report_of(BENCH("--size", "64x64", "--devices", devices, "--precision", "f32",
+                                     "--frames", "50", "--rate=2000", "--compare", "--json"),
+                               0);
+    const json_t *ours = item(report, "results", 0), *faster = item(report, "results", 1);
+    const json_t *slower = item(report, "slower_layouts", 0);
+    check_result(ours, tuned, 64, 64, 50);
+    check_result(faster, baseline, 64, 64, 50);
+    check_result(slower, baseline, 64, 64, 50);
+    assert_null(item(report, "results", 2));
+    assert_non_null(item(json_object_get(faster, "daemon"), "partitions", 1));
+
+    assert_true(number(faster, "p50_us") <= number(slower, "p50_us"));
+    assert_string_not_equal(text(faster, "layout"), text(slower, "layout"));
+    assert_contains(text(faster, "kernel"), text(faster, "layout"));
+    assert_true(
+        fabs(number(ours, "ratio") * number(faster, "p50_us") / number(ours, "p50_us") - 1) < 1e-6);
+    assert_true(number(json_object_get(report, "settings"), "rounds") > 1);
+    json_decref(report);
+}
+
+static void compares_with_the_faster_blas(void **state)
+{
+    (void)state;
+    check_comparison("cpu,cpu", "simd", "blas");
+}
+
+static void compares_with_the_faster_cublas(void **state)
+{
+    (void)state;
+    if (!rig_has_gpu(NULL))
+        skip_because("there is no GPU");
+    check_comparison("cuda:0,cuda:0", "resident", "cublas");
+}
+
+static void settings_reach_the_daemon(void **state)
+{
+    (void)state;
+    json_t *report =
+        report_of(BENCH("--size", "37x101", "--devices", "cpu,cpu", "--split", "columns", "--isa",
+                        "portable", "--wait", "block", "--rate", "0", "--frames", "1", "--json"),
+                  0);
+    const json_t *result = item(report, "results", 0);
+    check_result(result, "simd", 37, 101, 1);
+    assert_null(item(report, "results", 1));
+    assert_contains(text(result, "kernel"), "portable");
+    const json_t *partition = item(json_object_get(result, "daemon"), "partitions", 0);
+    assert_true(number(partition, "rows") == 37 && number(partition, "columns") < 101);
+    assert_string_equal(text(json_object_get(report, "settings"), "wait"), "block");
+    json_decref(report);
+}
+
+static void the_table_names_the_hardware_and_the_ratio(void **state)
+{
+    (void)state;
+    int core = 0;
+    aom_thread_cores(&core, 1);
+    rig_output output = rigged_run(
+        BENCH(SMALL, "--frames", "2", "--compare", "--cores", rig_path_format("%d", core).text), 0);
+    assert_contains(output.out, "37 outputs x 101 inputs");
+    assert_contains(output.out, rig_device_model(AOM_HOST).text);
+    assert_contains(output.out, rig_path_format("cpu on core %d,", core).text);
+    assert_contains(output.out, "\nsimd ");
+    assert_contains(output.out, "\nblas ");
+    assert_contains(output.out, " 1.00 ");
+    rig_output_free(&output);
+}
+
+static void wrong_usage_names_the_cause(void **state)
+{
+    (void)state;
+    const struct {
+        const char *const *argv, *cause;
+    } cases[] = {
+        {BENCH("--fast"), "--fast"},
+        {BENCH("sphere"), "sphere"},
+        {BENCH("--size"), "needs a value"},
+        {BENCH("--json=1"), "takes no value"},
+        {BENCH("--size", "0x5"), "nfiraos"},
+        {BENCH("--size", "5x5x5"), "5x5x5"},
+        {BENCH("--size", "99999999999x99999999999"), "GiB"},
+        {BENCH("--frames", "-1"), "--frames"},
+        {BENCH("--rate", "nan"), "--rate"},
+        {BENCH("--precision", "f16"), "not supported"},
+        {BENCH("--devices", "cpu,gpu"), "\"gpu\""},
+        {BENCH("--devices", "cpu,"), "--devices"},
+        {BENCH("--wait", "nap"), "\"block\""},
+        {BENCH("--cores", "3-1"), "3-1"},
+        {BENCH("--cores", "0,0"), "twice"},
+        {BENCH("--devices", "cpu", "--cores", "0-2"), "one for each device"},
+        {BENCH("--devices", "cpu", "--engine", "resident"), "only on a GPU"},
+        {BENCH("--devices", "cpu,cuda:0", "--compare"), "one kind"},
+        {BENCH("--engine", "blas", "--isa", "avx2"), "simd"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        rig_output output = rigged_run(cases[i].argv, 2);
+        assert_contains(output.err, cases[i].cause);
+        assert_string_equal(output.out, "");
+        rig_output_free(&output);
+    }
+}
+
+static void has_help_and_a_version(void **state)
+{
+    (void)state;
+    rig_output help = rigged_run(BENCH("--help"), 0), version = rigged_run(BENCH("--version"), 0);
+    assert_contains(help.out, "Example");
+    assert_contains(version.out, AOM_VERSION);
+    rig_output_free(&help);
+    rig_output_free(&version);
+}
+
+static void a_daemon_that_cannot_start_is_quoted(void **state)
+{
+    (void)state;
+    rig_output output = rigged_run(BENCH("--size", "3x5", "--devices", "cuda:63"), 1);
+    assert_contains(output.err, "cuda:63");
+    rig_output_free(&output);
+}
+
+static void wrong_commands_fail_the_run(void **state)
+{
+    test_path bench = rigged_with_keys(*state, "aomatmul-bench", "alpha = 1.001;");
+    json_t *report = report_of(RIG_ARGV(bench.text, SMALL, "--frames", "5", "--json"), 1);
+    assert_true(fabs(number(item(report, "results", 0), "error") - 0.001) < 1e-5);
+    json_decref(report);
+}
+
+static void a_finished_run_leaves_nothing(void **state)
+{
+    rigged run = rigged_start(*state, BENCH(SMALL, "--rate", "100"), "tuned_dm");
+    rigged_finish(&run, 0);
+}
+
+static void an_interrupted_run_leaves_nothing(void **state)
+{
+    rigged run = rigged_start(*state, BENCH(SMALL, "--frames", "1000000"), "tuned_dm");
+    rig_process_signal(&run.process, SIGINT);
+    rigged_finish(&run, 128 + SIGINT);
+}
+
+static void a_daemon_that_dies_fails_the_run(void **state)
+{
+    rigged run = rigged_start(*state, BENCH(SMALL, "--frames", "1000000"), "tuned_dm");
+    assert_int_equal(kill(run.daemon, SIGKILL), 0);
+    rigged_finish(&run, 1);
+    char *log = read_file(run.log.text, NULL);
+    assert_contains(log, "aomatmuld exited");
+    free(log);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(compares_with_the_faster_blas),
+        cmocka_unit_test(compares_with_the_faster_cublas),
+        cmocka_unit_test(settings_reach_the_daemon),
+        cmocka_unit_test(the_table_names_the_hardware_and_the_ratio),
+        cmocka_unit_test(wrong_usage_names_the_cause),
+        cmocka_unit_test(has_help_and_a_version),
+        cmocka_unit_test(a_daemon_that_cannot_start_is_quoted),
+        scratch_test(wrong_commands_fail_the_run),
+        scratch_test(a_finished_run_leaves_nothing),
+        scratch_test(an_interrupted_run_leaves_nothing),
+        scratch_test(a_daemon_that_dies_fails_the_run),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

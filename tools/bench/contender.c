@@ -1,0 +1,128 @@
+#include "bench/contender.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+
+#define ATTACH_TIME (30 * AOM_SECOND)
+
+static void write_partitions(FILE *text, const bench_options *options,
+                             const bench_placement *placement)
+{
+    fputs("devices = [", text);
+    for (size_t i = 0; i < options->partitions; i++) {
+        fputs(i > 0 ? ", " : "", text);
+        if (options->devices[i] == AOM_HOST)
+            fputs("\"cpu\"", text);
+        else
+            fprintf(text, "\"cuda:%d\"", options->devices[i]);
+    }
+    fputs("];\n", text);
+    if (placement->pinned == 0)
+        return;
+    fputs("cores = [", text);
+    for (size_t i = 0; i < options->partitions; i++)
+        fprintf(text, "%s%d", i > 0 ? ", " : "", placement->cores[i]);
+    fputs("];\n", text);
+}
+
+/* The caller frees it. NULL if there is no memory. */
+static char *loop_text(const bench_contender *contender, const bench_options *options,
+                       const bench_placement *placement)
+{
+    char *loop = NULL;
+    size_t length = 0;
+    FILE *text = open_memstream(&loop, &length);
+    if (!text)
+        return NULL;
+    const char *name = contender->name;
+    fprintf(text, "{\nname = \"%s\"; input = \"%s_wfs\"; output = \"%s_dm\";\n", name, name, name);
+    fputs("create_output = true;\n"
+          "matrix = \"" BENCH_MATRIX_FILE "\"; orientation = \"outputs-first\";\n",
+          text);
+    fprintf(text, "engine = \"%s\"; split = \"%s\"; wait = \"%s\";\n",
+            aom_engine_names[contender->engine], aom_axis_names[options->split],
+            bench_wait_names[placement->wait]);
+    if (contender->baseline)
+        fprintf(text, "layout = \"%s\";\n", aom_axis_names[contender->layout]);
+    else
+        fprintf(text, "isa = \"%s\"; precision = \"%s\";\n", aom_isa_names[options->isa],
+                bench_precision_names[options->precision]);
+    write_partitions(text, options, placement);
+    fputs("}", text);
+    if (fclose(text) == 0)
+        return loop;
+    free(loop);
+    return NULL;
+}
+
+int bench_contender_start(bench_contender *contender, const bench_options *options,
+                          const bench_placement *placement, const rig_scratch *scratch,
+                          aom_error *error)
+{
+    char *name = contender->name;
+    if (contender->baseline)
+        snprintf(name, sizeof contender->name, "%s_%s", aom_engine_names[contender->engine],
+                 aom_axis_names[contender->layout]);
+    else
+        snprintf(name, sizeof contender->name, "tuned");
+
+    int code = rig_camera_create(&contender->camera, scratch->streams,
+                                 rig_path_format("%s_wfs", name).text, AOM_FLOAT32,
+                                 &(aom_shape){2, {1, options->columns}}, error);
+    if (code != 0)
+        return code;
+    contender->camera.spin = placement->bench_pinned;
+
+    char *loop = loop_text(contender, options, placement);
+    code = loop ? rig_daemon_start(&contender->daemon, scratch, name, loop, error)
+                : aom_fail_memory(error);
+    free(loop);
+    if (code == 0)
+        code = rig_daemon_await_state(&contender->daemon, name, "closed", ATTACH_TIME, error);
+    if (code == 0)
+        code = rig_camera_watch(&contender->camera, scratch->streams,
+                                rig_path_format("%s_dm", name).text, error);
+    return code;
+}
+
+int bench_contender_check(bench_contender *contender, aom_error *error)
+{
+    json_decref(contender->status);
+    int code = rig_daemon_status(&contender->daemon, contender->name, &contender->status, error);
+    if (code != 0)
+        return code;
+    const char *state = "unknown", *reason = "no reason given";
+    json_unpack(contender->status, "{s?s, s?s}", "state", &state, "reason", &reason);
+    if (strcmp(state, "closed") != 0)
+        return aom_fail(error, EIO, "the state of loop \"%s\" is \"%s\": %s", contender->name,
+                        state, reason);
+    return 0;
+}
+
+void bench_contender_relay_warnings(const bench_contender *contender)
+{
+    static const char mark[] = "aomatmuld: warning: ";
+    char *log = rig_daemon_log(&contender->daemon), *rest = log;
+    for (const char *line; (line = strsep(&rest, "\n"));)
+        if (strncmp(line, mark, strlen(mark)) == 0)
+            aom_log(AOM_LOG_WARNING, "the daemon says: %s", line + strlen(mark));
+    free(log);
+}
+
+int bench_contender_finish(bench_contender *contender, aom_error *error)
+{
+    int code = bench_contender_check(contender, error);
+    return code != 0 ? code : rig_daemon_stop(&contender->daemon, error);
+}
+
+void bench_contender_destroy(bench_contender *contender)
+{
+    rig_daemon_stop(&contender->daemon, NULL);
+    rig_camera_close(&contender->camera);
+    bench_tally_free(&contender->tally);
+    json_decref(contender->status);
+}

@@ -1,0 +1,109 @@
+#include "bench/contest.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "bench/rounds.h"
+
+#define WORST_ERROR 1e-4
+
+static void enlist(bench_contest *contest)
+{
+    const bench_options *options = &contest->options;
+    aom_engine_kind asked = (aom_engine_kind)options->engine;
+    aom_engine_kind baseline =
+        options->devices[0] == AOM_HOST ? AOM_ENGINE_BLAS : AOM_ENGINE_CUBLAS;
+    if (asked != baseline)
+        contest->contenders[contest->count++] = (bench_contender){.engine = asked};
+    if (asked != baseline && !options->compare)
+        return;
+    for (aom_axis layout = AOM_AXIS_ROWS; layout <= AOM_AXIS_COLUMNS; layout++)
+        contest->contenders[contest->count++] =
+            (bench_contender){.engine = baseline, .layout = layout, .baseline = true};
+}
+
+/* One after another, so that only one daemon at a time holds a second copy of the matrix. */
+static int start_all(bench_contest *contest, const rig_scratch *scratch, aom_error *error)
+{
+    rig_path matrix = rig_scratch_file(scratch, BENCH_MATRIX_FILE);
+    int code = bench_workload_write_matrix(&contest->workload, matrix.text, error);
+    for (size_t i = 0; code == 0 && i < contest->count; i++)
+        code = bench_contender_start(&contest->contenders[i], &contest->options,
+                                     &contest->placement, scratch, error);
+    /* Otherwise the system would write it to disk in the middle of someone's turn. */
+    unlink(matrix.text);
+    if (code == 0)
+        bench_contender_relay_warnings(&contest->contenders[0]);
+    return code;
+}
+
+static int measure(bench_contest *contest, aom_error *error)
+{
+    rig_scratch scratch;
+    size_t bytes = contest->workload.rows * contest->workload.columns * sizeof(float);
+    int code = rig_scratch_create(&scratch, bytes, error);
+    if (code == 0)
+        code = start_all(contest, &scratch, error);
+    if (code == 0)
+        code = bench_rounds_play(contest, error);
+    for (size_t i = 0; i < contest->count; i++) {
+        if (code == 0)
+            code = bench_contender_finish(&contest->contenders[i], error);
+        rig_daemon_stop(&contest->contenders[i].daemon, NULL);
+    }
+    rig_scratch_remove(&scratch);
+    return code;
+}
+
+static bool is_faster(const bench_contender *one, const bench_contender *other)
+{
+    return one->tally.answered > 0 &&
+           (other->tally.answered == 0 || one->tally.latency.p50 < other->tally.latency.p50);
+}
+
+static int conclude(bench_contest *contest, aom_error *error)
+{
+    double *truths = NULL;
+    int code = bench_workload_truths(&contest->workload, &truths, error);
+    for (size_t i = 0; code == 0 && i < contest->count; i++) {
+        bench_contender *contender = &contest->contenders[i];
+        bench_tally_conclude(&contender->tally, &contest->workload, truths);
+        if (contender->baseline && (!contest->baseline || is_faster(contender, contest->baseline)))
+            contest->baseline = contender;
+    }
+    free(truths);
+    return code;
+}
+
+int bench_contest_run(bench_contest *contest, const bench_options *options, aom_error *error)
+{
+    *contest = (bench_contest){.options = *options,
+                               .workload = {options->rows, options->columns, options->frames}};
+    enlist(contest);
+    int code = bench_place(options, &contest->placement, error);
+    if (code == 0)
+        code = measure(contest, error);
+    return code != 0 ? code : conclude(contest, error);
+}
+
+int bench_contest_judge(const bench_contest *contest, aom_error *error)
+{
+    for (size_t i = 0; i < contest->count; i++) {
+        const bench_contender *contender = &contest->contenders[i];
+        if (contender->tally.checked == 0)
+            return aom_fail(error, EIO, "loop \"%s\" answered none of the frames that are checked",
+                            contender->name);
+        if (contender->tally.error > WORST_ERROR)
+            return aom_fail(error, ERANGE,
+                            "loop \"%s\" gave a command that is %.2g from the float64 product; "
+                            "the limit is %g",
+                            contender->name, contender->tally.error, WORST_ERROR);
+    }
+    return 0;
+}
+
+void bench_contest_destroy(bench_contest *contest)
+{
+    for (size_t i = 0; i < contest->count; i++)
+        bench_contender_destroy(&contest->contenders[i]);
+}

@@ -1,0 +1,35 @@
+/* The command line. */
+#ifndef BENCH_OPTIONS_H
+#define BENCH_OPTIONS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "engine/engine.h"
+
+typedef enum bench_wait {
+    BENCH_WAIT_AUTO,
+    BENCH_WAIT_SPIN,
+    BENCH_WAIT_BLOCK,
+} bench_wait;
+
+extern const char *const bench_wait_names[];
+extern const char *const bench_precision_names[];
+
+typedef struct bench_options {
+    size_t rows, columns;
+    const char *preset;              /* NULL for a size given in numbers */
+    int devices[AOM_MAX_PARTITIONS]; /* AOM_HOST, or a GPU's number */
+    size_t partitions;
+    int cores[AOM_MAX_PARTITIONS + 1]; /* the partitions', then perhaps the bench's own */
+    size_t cores_given;
+    size_t frames;                           /* 0: as many as a few seconds hold */
+    double rate;                             /* 0: each frame as soon as the last is answered */
+    int engine, split, isa, precision, wait; /* each an index into its array of names */
+    bool compare, json, help, version;
+} bench_options;
+
+/* Any failure is wrong usage. Unless `help` or `version` is set, there is at least one device. */
+int bench_options_parse(int argc, char **argv, bench_options *options, aom_error *error);
+
+#endif

@@ -1,0 +1,100 @@
+#include "bench/rounds.h"
+
+#include <sched.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/thread.h"
+#include "bench/turn.h"
+
+/* Twice what an idle daemon's resident kernel takes to leave; its threads stop spinning sooner. */
+#define PAUSE (200 * AOM_MS)
+#define DEFAULT_TIME (2 * AOM_SECOND)
+
+enum {
+    FEWEST_DEFAULT_FRAMES = 20,
+    FRAMES_FOR_EACH_ROUND = 500,
+    MOST_ROUNDS_FOR_EACH = 4,
+};
+
+/* `turn` comes as a blank one, with no contender. */
+static int begin_turn(bench_contest *contest, size_t index, bench_turn *turn, aom_error *error)
+{
+    turn->contender = &contest->contenders[index];
+    int64_t pause = contest->count > 1 ? PAUSE : 0;
+    int code = rig_camera_pause(&turn->contender->camera, aom_now() + pause, error);
+    return code != 0 ? code : bench_turn_warm_up(turn, error);
+}
+
+static int choose_frames(bench_contest *contest, const bench_turn *blank, aom_error *error)
+{
+    int64_t slowest = blank->period > AOM_US ? blank->period : AOM_US;
+    for (size_t i = 0; i < contest->count; i++) {
+        bench_turn turn = *blank;
+        int code = begin_turn(contest, i, &turn, error);
+        if (code != 0)
+            return code;
+        slowest = turn.quickest > slowest ? turn.quickest : slowest;
+    }
+    size_t frames = (size_t)(DEFAULT_TIME / slowest);
+    contest->workload.frames = frames > FEWEST_DEFAULT_FRAMES ? frames : FEWEST_DEFAULT_FRAMES;
+    return 0;
+}
+
+/* A multiple of the number of contenders, so that each goes first equally often. */
+static size_t choose_rounds(size_t frames, size_t contenders)
+{
+    if (contenders <= 1)
+        return 1;
+    size_t each =
+        aom_min_size(1 + frames / (FRAMES_FOR_EACH_ROUND * contenders), MOST_ROUNDS_FOR_EACH);
+    return aom_min_size(each * contenders, frames);
+}
+
+static int play(bench_contest *contest, const bench_turn *blank, aom_error *error)
+{
+    int code = contest->workload.frames == 0 ? choose_frames(contest, blank, error) : 0;
+    size_t frames = contest->workload.frames, count = contest->count;
+    for (size_t i = 0; code == 0 && i < count; i++)
+        code = bench_tally_create(&contest->contenders[i].tally, &contest->workload, error);
+    contest->rounds = choose_rounds(frames, count);
+    for (size_t round = 0; round < contest->rounds; round++) {
+        for (size_t i = 0; code == 0 && i < count; i++) {
+            bench_turn turn = *blank;
+            code = begin_turn(contest, (round + i) % count, &turn, error);
+            if (code == 0)
+                code = bench_turn_time(&turn, frames * (round + 1) / contest->rounds, error);
+        }
+    }
+    return code;
+}
+
+static int play_with_buffers(bench_contest *contest, aom_error *error)
+{
+    double rate = contest->options.rate;
+    bench_turn blank = {.workload = &contest->workload,
+                        .period = rate > 0 ? (int64_t)(AOM_SECOND / rate) : 0,
+                        .pixels = calloc(contest->workload.columns, sizeof(float)),
+                        .command = calloc(contest->workload.rows, sizeof(float))};
+    int code =
+        blank.pixels && blank.command ? play(contest, &blank, error) : aom_fail_memory(error);
+    free(blank.pixels);
+    free(blank.command);
+    return code;
+}
+
+int bench_rounds_play(bench_contest *contest, aom_error *error)
+{
+    const bench_placement *placement = &contest->placement;
+    if (!placement->bench_pinned)
+        return play_with_buffers(contest, error);
+    cpu_set_t before;
+    if (sched_getaffinity(0, sizeof before, &before) != 0)
+        return aom_fail_system(error, errno, "cannot tell which cores this process may use");
+    int code = aom_thread_pin(pthread_self(), placement->cores[placement->pinned - 1], error);
+    if (code == 0)
+        code = play_with_buffers(contest, error);
+    sched_setaffinity(0, sizeof before, &before);
+    return code;
+}

@@ -1,0 +1,11 @@
+/* Contenders take turns, so that whatever drifts during a run hits them all alike. */
+#ifndef BENCH_ROUNDS_H
+#define BENCH_ROUNDS_H
+
+#include "bench/contest.h"
+
+/* Settles the number of frames and rounds, and fills the tallies. The daemons must be running
+ * already, or they would inherit the bench's core. */
+int bench_rounds_play(bench_contest *contest, aom_error *error);
+
+#endif

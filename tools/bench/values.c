@@ -1,0 +1,135 @@
+#include "bench/values.h"
+
+#include <ctype.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MOST_FRAMES 100000000
+#define HIGHEST_RATE 1000000
+
+static const struct preset {
+    const char *name;
+    size_t rows, columns;
+} presets[] = {
+    {"sphere", 1377, 2480},
+    {"scexao", 2500, 14400},
+    {"mavis", 4092, 19080},
+    {"nfiraos", 8000, 35000},
+};
+
+/* Moves *text past the digits. A number too large to hold reads as the largest. */
+static bool take_number(const char **text, size_t *number)
+{
+    if (!isdigit((unsigned char)**text))
+        return false;
+    char *end = NULL;
+    *number = strtoul(*text, &end, 10);
+    *text = end;
+    return true;
+}
+
+static bool take_mark(const char **text, char mark)
+{
+    if (**text != mark)
+        return false;
+    ++*text;
+    return true;
+}
+
+int bench_parse_size(const char *text, bench_options *options, aom_error *error)
+{
+    for (size_t i = 0; i < sizeof presets / sizeof *presets; i++) {
+        if (strcmp(text, presets[i].name) == 0) {
+            options->preset = presets[i].name;
+            options->rows = presets[i].rows;
+            options->columns = presets[i].columns;
+            return 0;
+        }
+    }
+    const char *at = text;
+    options->preset = NULL;
+    if (!take_number(&at, &options->rows) || !take_mark(&at, 'x') ||
+        !take_number(&at, &options->columns) || *at || options->rows == 0 || options->columns == 0)
+        return aom_fail(error, EINVAL,
+                        "must be outputs x inputs, such as 352x608, or sphere, scexao, mavis or "
+                        "nfiraos, not \"%s\"",
+                        text);
+    if (options->rows > AOM_MAX_ARRAY_BYTES / sizeof(float) / options->columns)
+        return aom_fail(error, EINVAL, "a %s matrix is over the limit of %zu GiB", text,
+                        AOM_MAX_ARRAY_BYTES >> 30);
+    return 0;
+}
+
+int bench_parse_devices(const char *text, bench_options *options, aom_error *error)
+{
+    options->partitions = 0;
+    do {
+        if (options->partitions == AOM_MAX_PARTITIONS)
+            return aom_fail(error, EINVAL, "may name at most %d", AOM_MAX_PARTITIONS);
+        char name[64];
+        size_t length = strcspn(text, ",");
+        snprintf(name, sizeof name, "%.*s", (int)length, text);
+        int code = aom_device_parse(name, AOM_ENGINE_AUTO, &options->devices[options->partitions++],
+                                    error);
+        if (code != 0)
+            return code;
+        text += length;
+    } while (take_mark(&text, ','));
+    return 0;
+}
+
+static int add_core(bench_options *options, size_t core, aom_error *error)
+{
+    if (core >= CPU_SETSIZE)
+        return aom_fail(error, EINVAL, "there is no core %zu", core);
+    if (options->cores_given == sizeof options->cores / sizeof *options->cores)
+        return aom_fail(error, EINVAL, "may name at most %zu", options->cores_given);
+    for (size_t i = 0; i < options->cores_given; i++)
+        if (options->cores[i] == (int)core)
+            return aom_fail(error, EINVAL, "names core %zu twice", core);
+    options->cores[options->cores_given++] = (int)core;
+    return 0;
+}
+
+int bench_parse_cores(const char *text, bench_options *options, aom_error *error)
+{
+    options->cores_given = 0;
+    const char *at = text;
+    size_t first = 0;
+    while (take_number(&at, &first)) {
+        size_t last = first;
+        if (take_mark(&at, '-') && (!take_number(&at, &last) || last < first))
+            break;
+        for (size_t core = first; core <= last; core++)
+            if (add_core(options, core, error) != 0)
+                return EINVAL;
+        if (!*at)
+            return 0;
+        if (!take_mark(&at, ','))
+            break;
+    }
+    return aom_fail(error, EINVAL, "must be a list such as 2,3 or 2-5, not \"%s\"", text);
+}
+
+int bench_parse_frames(const char *text, bench_options *options, aom_error *error)
+{
+    const char *at = text;
+    if (!take_number(&at, &options->frames) || *at || options->frames == 0 ||
+        options->frames > MOST_FRAMES)
+        return aom_fail(error, EINVAL, "must be a whole number from 1 to %d, not \"%s\"",
+                        MOST_FRAMES, text);
+    return 0;
+}
+
+int bench_parse_rate(const char *text, bench_options *options, aom_error *error)
+{
+    char *end = NULL;
+    double rate = strtod(text, &end);
+    if (end == text || *end || !(rate == 0 || (rate >= 1 && rate <= HIGHEST_RATE)))
+        return aom_fail(error, EINVAL, "must be from 1 to %d Hz, or 0 for no pacing, not \"%s\"",
+                        HIGHEST_RATE, text);
+    options->rate = rate;
+    return 0;
+}
