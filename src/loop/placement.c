@@ -58,13 +58,28 @@ static int crowding(const aom_loop_settings *loops, const aom_placement *placeme
     return 0;
 }
 
+static void rank_roamers(const aom_loop_settings *loops, aom_placement *placements, size_t count,
+                         const cpu_set_t *spare)
+{
+    size_t rank = 0, roamers = unpinned_spinners(loops, placements, count);
+    for (size_t i = 0; i < count; i++) {
+        if (!placements[i].spin || placements[i].cores.count > 0)
+            continue;
+        placements[i].spare = *spare;
+        placements[i].rank = rank;
+        placements[i].roamers = roamers;
+        rank += aom_settings_partitions(&loops[i]);
+    }
+}
+
 int aom_placement_plan(const aom_loop_settings *loops, size_t count, cpu_set_t *spare,
                        aom_placement *placements, aom_error *error)
 {
     cpu_set_t all = *spare;
     for (size_t i = 0; i < count; i++) {
-        placements[i] =
-            (aom_placement){loops[i].cores, loops[i].priority, loops[i].wait == AOM_WAIT_SPIN};
+        placements[i] = (aom_placement){.cores = loops[i].cores,
+                                        .priority = loops[i].priority,
+                                        .spin = loops[i].wait == AOM_WAIT_SPIN};
         for (size_t k = 0; k < loops[i].cores.count; k++)
             CPU_CLR(loops[i].cores.each[k], spare);
     }
@@ -90,12 +105,27 @@ int aom_placement_plan(const aom_loop_settings *loops, size_t count, cpu_set_t *
     }
     if (CPU_COUNT(spare) == 0)
         *spare = all;
+    rank_roamers(loops, placements, count, spare);
     return 0;
+}
+
+static void confine(const aom_placement *placement, size_t partition, pthread_t thread)
+{
+    cpu_set_t share;
+    CPU_ZERO(&share);
+    size_t seen = 0;
+    for (int core = 0; core < CPU_SETSIZE; core++)
+        if (CPU_ISSET(core, &placement->spare) &&
+            seen++ % placement->roamers == placement->rank + partition)
+            CPU_SET(core, &share);
+    pthread_setaffinity_np(thread, sizeof share, &share);
 }
 
 void aom_placement_apply(const aom_placement *placement, size_t partition, pthread_t thread,
                          const char *loop)
 {
+    if (placement->roamers > 1)
+        confine(placement, partition, thread);
     aom_error error;
     bool astray = placement->cores.count > 0 &&
                   aom_thread_pin(thread, placement->cores.each[partition], &error) != 0;

@@ -8,9 +8,13 @@
 #include "loop/settings.h"
 
 typedef struct aom_placement {
-    aom_integers cores; /* none: wherever the scheduler likes */
+    aom_integers cores; /* none: the scheduler chooses */
     int priority;       /* 0: none */
     bool spin;
+    /* Threads that spin without a core of their own divide `spare` among them, or the scheduler
+     * would at times let one spin out its time slice on top of another that it is waiting for. */
+    cpu_set_t spare;
+    size_t rank, roamers; /* this loop's first among all of them */
 } aom_placement;
 
 /* Places all the loops of a process that may use the cores in `*spare`, and leaves there the cores
