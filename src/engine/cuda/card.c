@@ -73,22 +73,21 @@ void aom_card_close(aom_card *card)
     free(card);
 }
 
-/* Each user needs a multiprocessor, and a hardware queue that it shares with no other stream. One
- * queue is the uploads'. */
-static int most_users(const aom_card *card)
+/* Each stream needs a hardware queue that it shares with no other. One is the uploads'. */
+static int most_streams(void)
 {
     const char *setting = getenv("CUDA_DEVICE_MAX_CONNECTIONS");
-    size_t queues = setting ? aom_min_size(strtoul(setting, NULL, 10), 32) : 8;
-    return (int)aom_min_size(queues > 1 ? queues - 1 : 1, (size_t)card->multiprocessors);
+    return (int)(setting ? aom_min_size(strtoul(setting, NULL, 10), 32) : 8) - 1;
 }
 
-int aom_card_join(aom_card *card, aom_card_user *user, aom_error *error)
+int aom_card_join(aom_card *card, aom_card_user *user, int streams, aom_error *error)
 {
-    if (card->users >= most_users(card))
+    if (card->users > 0 &&
+        (card->streams + streams > most_streams() || card->users >= card->multiprocessors))
         return aom_fail(error, EBUSY,
                         "more than %d partitions on one GPU; each needs a multiprocessor and one "
-                        "of its CUDA_DEVICE_MAX_CONNECTIONS queues",
-                        most_users(card));
+                        "(with cublas, two) of its CUDA_DEVICE_MAX_CONNECTIONS queues",
+                        card->users);
     aom_card_quiet_begin(card);
     cudaError_t status = cudaSetDevice(card->device);
     if (!status)
@@ -96,6 +95,8 @@ int aom_card_join(aom_card *card, aom_card_user *user, aom_error *error)
     aom_card_quiet_end(card);
     if (!status) {
         user->card = card;
+        user->streams = streams;
+        card->streams += streams;
         card->users++;
     }
     return aom_cuda_check(status, "cannot create a CUDA stream", error);
@@ -107,6 +108,7 @@ void aom_card_leave(aom_card_user *user)
     cudaStreamSynchronize(user->stream);
     cudaStreamDestroy(user->stream);
     aom_card_weigh(user, 0);
+    user->card->streams -= user->streams;
     user->card->users--;
 }
 

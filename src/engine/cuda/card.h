@@ -28,6 +28,8 @@ struct aom_card {
     aom_pinned *staging;
     aom_pinned *pinned;
 
+    atomic_int streams; /* of all users together */
+
     /* Read on frames' paths. */
     atomic_int users;
     _Atomic uint64_t weight; /* of all users together */
@@ -46,10 +48,11 @@ void aom_card_close(aom_card *card);
 typedef struct aom_card_user {
     aom_card *card;
     cudaStream_t stream;
+    int streams; /* that one, and any it makes for itself */
     _Atomic uint64_t weight;
 } aom_card_user;
 
-int aom_card_join(aom_card *card, aom_card_user *user, aom_error *error);
+int aom_card_join(aom_card *card, aom_card_user *user, int streams, aom_error *error);
 void aom_card_leave(aom_card_user *user);
 /* Shares go by the size of each user's latest block. */
 void aom_card_weigh(aom_card_user *user, size_t elements);

@@ -138,20 +138,23 @@ int aom_card_upload(aom_card *card, float *to, size_t stride, const aom_matrix_v
     size_t width = aom_min_size(stride, STAGING_BYTES / sizeof *to);
     size_t height = STAGING_BYTES / sizeof *to / width;
     int64_t busy_until = aom_now() + 50 * AOM_MS;
-    int code = stage_begin(card, error);
+    int code = 0;
     for (size_t r = 0; r < from->rows && code == 0; r += height) {
         for (size_t c = 0; c < stride && code == 0; c += width) {
             size_t rows = aom_min_size(height, from->rows - r);
             size_t bytes = rows * aom_min_size(width, stride - c) * sizeof *to;
-            memset(card->staging->host, 0, bytes);
-            if (c < from->columns) {
+            code = stage_begin(card, error);
+            if (code == 0)
+                memset(card->staging->host, 0, bytes);
+            if (code == 0 && c < from->columns) {
                 aom_matrix_view piece =
                     aom_block_of(from, r, rows, c, aom_min_size(width, from->columns - c));
                 aom_block_copy(card->staging->host, width, &piece);
             }
-            code = send_staged(card, (char *)(to + r * stride + c), bytes, &busy_until, error);
+            if (code == 0)
+                code = send_staged(card, (char *)(to + r * stride + c), bytes, &busy_until, error);
+            pthread_mutex_unlock(&card->lock);
         }
     }
-    pthread_mutex_unlock(&card->lock);
     return code;
 }

@@ -117,6 +117,7 @@ static void retire(aom_engine *engine, aom_prepared *prepared)
 {
     aom_card *card = ((cublas *)engine)->user.card;
     graph_block *block = (graph_block *)prepared;
+    cudaSetDevice(card->device);
     if (block->graph)
         cudaGraphExecDestroy(block->graph);
     aom_card_free(card, block->memory);
@@ -230,7 +231,7 @@ int aom_cublas_create(aom_card *card, aom_axis layout, aom_engine **engine, aom_
         return aom_fail_memory(error);
     self->base.ops = &ops;
     self->layout = layout;
-    int code = aom_card_join(card, &self->user, error);
+    int code = aom_card_join(card, &self->user, 2, error);
     if (code != 0) {
         free(self);
         return code;

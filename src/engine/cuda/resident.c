@@ -123,7 +123,8 @@ static aom_poll poll_outbox(aom_engine *engine, int64_t deadline)
         if (now >= deadline)
             return AOM_POLL_NOT_YET;
     }
-    if (self->user.card->quiet)
+    /* Another user may be waiting for the multiprocessors that have just become its share. */
+    if (self->user.card->quiet || self->launch.blocks > aom_card_share(&self->user))
         dismiss(engine);
     return AOM_POLL_DONE;
 }
@@ -183,7 +184,7 @@ int aom_resident_create(aom_card *card, aom_engine **engine, aom_error *error)
     if (!self)
         return aom_fail_memory(error);
     self->base.ops = &ops;
-    int code = aom_card_join(card, &self->user, error);
+    int code = aom_card_join(card, &self->user, 1, error);
     if (code != 0) {
         free(self);
         return code;
