@@ -1,0 +1,201 @@
+#include "support/daemon_checks.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "rig/hardware.h"
+
+static void require_backend(const scene *self)
+{
+    const backend *wanted = self->parameter;
+    aom_error why;
+    if (strcmp(wanted->device, "cpu") != 0 && !rig_has_gpu(&why))
+        skip_because(why.message);
+}
+
+static void partition(const scene *self, client *loop, int partitions, const char *split)
+{
+    const backend *wanted = self->parameter;
+    client_keys(loop, "engine = \"%s\"; split = \"%s\"; devices = [", wanted->engine, split);
+    for (int i = 0; i < partitions; i++)
+        client_keys(loop, "%s\"%s\"", i > 0 ? ", " : "", wanted->device);
+    client_keys(loop, "];");
+}
+
+static void check_partitions(scene *self, const client *loop, int partitions)
+{
+    const backend *wanted = self->parameter;
+    aom_error error;
+    json_t *status = NULL;
+    assert_ok(rig_daemon_status(&self->daemon, loop->name, &status, &error));
+    const json_t *list = json_object_get(status, "partitions");
+    assert_int_equal(json_array_size(list), partitions);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *each = json_array_get(list, i);
+        assert_string_equal(json_string_value(json_object_get(each, "engine")), wanted->engine);
+        assert_string_equal(json_string_value(json_object_get(each, "device")), wanted->device);
+    }
+    json_decref(status);
+}
+
+static aom_array load_floats(const char *path, size_t count)
+{
+    aom_error error;
+    aom_array array;
+    assert_ok(aom_array_load(path, &array, NULL, &error));
+    assert_int_equal(array.type, AOM_FLOAT32);
+    assert_int_equal(aom_shape_count(&array.shape), count);
+    return array;
+}
+
+static void use_reference(client *loop, const char *path)
+{
+    aom_array reference = load_floats(path, loop->columns);
+    for (size_t i = 0; i < loop->columns; i++)
+        loop->reference[i] = ((const float *)reference.data)[i];
+    aom_array_free(&reference);
+    client_keys(loop, "reference = \"%s\";", path);
+}
+
+/* The configuration is not in this process's working directory. */
+static rig_path absolute_data_file(const char *name)
+{
+    rig_path path = {""};
+    if (name)
+        assert_non_null(realpath(data_file(name).text, path.text));
+    return path;
+}
+
+static void check_real_matrix(scene *self, const char *matrix_name, const char *reference_name,
+                              aom_shape sensor, aom_shape mirror)
+{
+    static const struct {
+        const char *name, *split;
+        int partitions;
+    } layouts[] = {{"one", "auto", 1},
+                   {"two_by_rows", "rows", 2},
+                   {"two_by_columns", "columns", 2},
+                   {"three_by_rows", "rows", 3},
+                   {"three_by_columns", "columns", 3}};
+    require_backend(self);
+    rig_path file = absolute_data_file(matrix_name), reference = absolute_data_file(reference_name);
+    size_t rows = aom_shape_count(&mirror), columns = aom_shape_count(&sensor);
+    aom_array matrix = load_floats(file.text, rows * columns);
+    for (size_t i = 0; i < COUNT(layouts); i++) {
+        client *loop = &self->clients[self->count++];
+        client_open(loop, &self->scratch, layouts[i].name, rows, columns);
+        loop->seed = i;
+        loop->matrix_file = file;
+        memcpy(loop->matrix, matrix.data, rows * columns * sizeof(float));
+        if (reference_name)
+            use_reference(loop, reference.text);
+        client_create_input(loop, AOM_FLOAT32, sensor);
+        client_create_output(loop, mirror);
+        partition(self, loop, layouts[i].partitions, layouts[i].split);
+    }
+    aom_array_free(&matrix);
+
+    scene_start(self);
+    for (size_t i = 0; i < COUNT(layouts); i++)
+        check_partitions(self, &self->clients[i], layouts[i].partitions);
+    for (int round = 0; round < 4; round++) {
+        for (size_t i = 0; i < self->count; i++)
+            client_send_random(&self->clients[i]);
+        for (size_t i = 0; i < self->count; i++)
+            client_expect(&self->clients[i]);
+    }
+    scene_stop(self);
+}
+
+void specula_matches_float64(void **state)
+{
+    check_real_matrix(*state, "real-data/specula-pyramid/rec.fits",
+                      "real-data/specula-pyramid/slope_null.fits", SHAPE(1, 1464), SHAPE(1, 54));
+}
+
+void kalao_matches_float64(void **state)
+{
+    check_real_matrix(*state, "real-data/kalao/respM.fits", NULL, SHAPE(11, 22), SHAPE(12, 12));
+}
+
+void ao3k_matches_float64(void **state)
+{
+    check_real_matrix(*state, "real-data/ao3k/respM.fits.fz", NULL, SHAPE(160, 160), SHAPE(1, 188));
+}
+
+void magaox_matches_float64(void **state)
+{
+    check_real_matrix(*state, "real-data/magaox/WT_matrix_test.fits", NULL, SHAPE(11, 11),
+                      SHAPE(50, 50));
+}
+
+/* Every frame is answered, by the whole of the matrix that its generation names. */
+static void load_under_frames(scene *self, client *loop, int64_t old_generation)
+{
+    aom_error error;
+    size_t count = loop->rows * loop->columns;
+    rig_path file = rig_scratch_file(&self->scratch, "next.npy");
+    float *next = test_malloc(count * sizeof *next);
+    random_fill(&loop->seed, next, count);
+    assert_ok(rig_write_floats(file.text, next, loop->rows, loop->columns, &error));
+    assert_ok(rig_process_start(&self->other,
+                                RIG_ARGV("aomatmul-ctl", "-s", self->daemon.socket.text,
+                                         "load-matrix", loop->name, file.text),
+                                rig_scratch_file(&self->scratch, "ctl.log").text, &error));
+    int64_t generation = old_generation, deadline = aom_now() + PATIENCE;
+    for (bool returned = false; !returned;) {
+        assert_true(aom_now() < deadline);
+        returned = rig_process_wait(&self->other, 0);
+        client_send_random(loop);
+        aom_sync_row row = client_await_end(loop);
+        assert_int_equal(row.outcome, AOM_PUBLISHED);
+        assert_in_range(row.generation, generation, old_generation + 1);
+        if (row.generation != generation)
+            memcpy(loop->matrix, next, count * sizeof *next);
+        generation = row.generation;
+        client_expect(loop);
+    }
+    test_free(next);
+    assert_int_equal(self->other.status, 0);
+    assert_int_equal(generation, old_generation + 1);
+}
+
+static void start_both_splits(scene *self)
+{
+    require_backend(self);
+    partition(self, scene_add(self, "rows", 151, 613), 2, "rows");
+    partition(self, scene_add(self, "columns", 151, 613), 2, "columns");
+    scene_start(self);
+}
+
+void matrices_are_loaded_under_frames(void **state)
+{
+    scene *self = *state;
+    start_both_splits(self);
+    for (client *loop = self->clients; loop < self->clients + self->count; loop++) {
+        for (int64_t generation = 1; generation <= 10; generation++)
+            load_under_frames(self, loop, generation);
+        assert_int_equal(scene_number(self, loop, "frames"), loop->camera.count);
+        assert_int_equal(scene_number(self, loop, "missed"), 0);
+    }
+    scene_stop(self);
+}
+
+void sigterm_stops_it_under_frames(void **state)
+{
+    scene *self = *state;
+    start_both_splits(self);
+    int64_t deadline = aom_now() + PATIENCE;
+    for (int frame = 0; !rig_process_wait(&self->daemon.process, 0); frame++) {
+        assert_true(aom_now() < deadline);
+        for (size_t i = 0; i < self->count; i++)
+            (frame < 50 ? client_exchange : client_send_random)(&self->clients[i]);
+        if (frame == 100)
+            rig_process_signal(&self->daemon.process, SIGTERM);
+    }
+    scene_await_exit(self, 0);
+    aom_frame last;
+    for (size_t i = 0; i < self->count; i++)
+        assert_true(aom_stream_peek(self->clients[i].camera.output, &last));
+}

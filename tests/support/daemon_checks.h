@@ -1,0 +1,26 @@
+/* What the daemon must do with every engine. Each check is a scene_test_with a `backend`. */
+#ifndef TESTS_SUPPORT_DAEMON_CHECKS_H
+#define TESTS_SUPPORT_DAEMON_CHECKS_H
+
+#include "support/scene.h"
+
+typedef struct backend {
+    const char *engine, *device;
+} backend;
+
+/* Each is one daemon, with a loop for one, two and three partitions and both splits. */
+void specula_matches_float64(void **state);
+void kalao_matches_float64(void **state);
+void ao3k_matches_float64(void **state);
+void magaox_matches_float64(void **state);
+
+#define REAL_DATA_CHECKS(backend)                                                                  \
+    scene_test_with(specula_matches_float64, backend),                                             \
+        scene_test_with(kalao_matches_float64, backend),                                           \
+        scene_test_with(ao3k_matches_float64, backend),                                            \
+        scene_test_with(magaox_matches_float64, backend)
+
+void matrices_are_loaded_under_frames(void **state);
+void sigterm_stops_it_under_frames(void **state);
+
+#endif
