@@ -54,8 +54,7 @@ static void print_conditions(json_t *report, const json_t *first)
 
     const char *label = "Hardware", *device;
     json_t *model;
-    json_object_foreach(json_object_get(report, "hardware"), device, model)
-    {
+    json_object_foreach(json_object_get(report, "hardware"), device, model) {
         printf("%-10s%s: %s\n", label, device, json_string_value(model));
         label = "";
     }
