@@ -80,6 +80,18 @@ static void check_comparison(const char *devices, const char *tuned, const char 
     json_decref(report);
 }
 
+static void reports_the_daemon_at_rest(void **state)
+{
+    (void)state;
+    json_t *report = report_of(
+        BENCH("--size", "1000x5000", "--devices", "cpu", "--frames", "5", "--rest", "--json"), 0);
+    const json_t *rest = json_object_get(item(report, "results", 0), "rest");
+    assert_true(number(rest, "memory_mb") > 1000 * 5000 * sizeof(float) / 1e6);
+    assert_true(number(rest, "cpu_percent") > 0);
+    assert_true(json_is_null(json_object_get(rest, "gpu_percent")));
+    json_decref(report);
+}
+
 static void compares_with_the_faster_blas(void **state)
 {
     (void)state;
@@ -213,6 +225,7 @@ static void a_daemon_that_dies_fails_the_run(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(reports_the_daemon_at_rest),
         cmocka_unit_test(compares_with_the_faster_blas),
         cmocka_unit_test(compares_with_the_faster_cublas),
         cmocka_unit_test(settings_reach_the_daemon),

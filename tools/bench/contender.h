@@ -3,6 +3,7 @@
 #define BENCH_CONTENDER_H
 
 #include "bench/placement.h"
+#include "bench/rest.h"
 #include "bench/tally.h"
 #include "rig/camera.h"
 #include "rig/daemon.h"
@@ -16,6 +17,7 @@ typedef struct bench_contender {
     rig_daemon daemon;
     rig_camera camera;
     bench_tally tally;
+    bench_rest rest;
     json_t *status; /* the loop's own account, once it has finished */
 } bench_contender;
 

@@ -47,9 +47,13 @@ static int measure(bench_contest *contest, aom_error *error)
     if (code == 0)
         code = bench_rounds_play(contest, error);
     for (size_t i = 0; i < contest->count; i++) {
+        bench_contender *contender = &contest->contenders[i];
+        if (code == 0 && contest->options.rest)
+            code = bench_rest_measure(contender->daemon.process.pid, contest->options.devices[0],
+                                      &contender->rest, error);
         if (code == 0)
-            code = bench_contender_finish(&contest->contenders[i], error);
-        rig_daemon_stop(&contest->contenders[i].daemon, NULL);
+            code = bench_contender_finish(contender, error);
+        rig_daemon_stop(&contender->daemon, NULL);
     }
     rig_scratch_remove(&scratch);
     return code;

@@ -38,6 +38,7 @@ static const option table[] = {
     {"--isa", .words = aom_isa_names, FIELD(isa)},
     {"--wait", .words = bench_wait_names, FIELD(wait)},
     {"--compare", FIELD(compare)},
+    {"--rest", FIELD(rest)},
     {"--json", FIELD(json)},
     {"--help", FIELD(help)},
     {"-h", FIELD(help)},

@@ -26,7 +26,7 @@ typedef struct bench_options {
     size_t frames;                           /* 0: as many as a few seconds hold */
     double rate;                             /* 0: each frame as soon as the last is answered */
     int engine, split, isa, precision, wait; /* each an index into its array of names */
-    bool compare, json, help, version;
+    bool compare, rest, json, help, version;
 } bench_options;
 
 /* Any failure is wrong usage. Unless `help` or `version` is set, there is at least one device. */

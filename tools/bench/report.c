@@ -31,6 +31,12 @@ static json_t *distinct(const json_t *status, const char *key)
     return json_string(text);
 }
 
+static json_t *at_rest(const bench_rest *rest)
+{
+    return json_pack("{s:f, s:f, s:o}", "memory_mb", rest->memory_mb, "cpu_percent",
+                     rest->cpu_percent, "gpu_percent", finite_or_null(rest->gpu_percent));
+}
+
 static json_t *result(const bench_contest *contest, const bench_contender *contender)
 {
     const bench_tally *tally = &contender->tally;
@@ -61,6 +67,7 @@ static json_t *result(const bench_contest *contest, const bench_contender *conte
         {"rate_hz", json_real(bench_tally_rate(tally))},
         {"checked", json_integer((json_int_t)tally->checked)},
         {"error", finite_or_null(tally->checked > 0 ? tally->error : NAN)},
+        {"rest", contest->options.rest ? at_rest(&contender->rest) : json_null()},
         {"daemon", json_incref(contender->status)},
     };
     json_t *object = json_object();

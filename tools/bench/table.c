@@ -81,6 +81,18 @@ static void print_row(const json_t *result)
            number(result, "error"), text(result, "kernel"));
 }
 
+static void print_rest(const json_t *result)
+{
+    const json_t *rest = json_object_get(result, "rest");
+    if (!json_is_object(rest))
+        return;
+    printf("At rest, %s holds %.0f MB and uses %.2f %% of a core", text(result, "engine"),
+           number(rest, "memory_mb"), number(rest, "cpu_percent"));
+    if (!isnan(number(rest, "gpu_percent")))
+        printf("; kernels run %.0f %% of the time", number(rest, "gpu_percent"));
+    puts(".");
+}
+
 void bench_table_print(json_t *report)
 {
     const json_t *results = json_object_get(report, "results");
@@ -98,6 +110,8 @@ void bench_table_print(json_t *report)
                text(slower, "engine"), text(slower, "layout"), number(slower, "p50_us"));
     else
         puts("\nAdd --compare for the ratio to the baseline.");
+    for (size_t i = 0; i < json_array_size(results); i++)
+        print_rest(json_array_get(results, i));
     const json_t *notes = json_object_get(report, "notes");
     for (size_t i = 0; i < json_array_size(notes); i++)
         puts(json_string_value(json_array_get(notes, i)));

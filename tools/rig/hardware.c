@@ -1,6 +1,7 @@
 #include "rig/hardware.h"
 
 #include <dlfcn.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,4 +52,25 @@ static rig_name gpu_model(int number)
 rig_name rig_device_model(int device)
 {
     return device == AOM_HOST ? processor_model() : gpu_model(device);
+}
+
+/* NVML numbers cards in its own order, so the card is looked up by its place on the bus. */
+double rig_gpu_load(int device)
+{
+    void *driver = device != AOM_HOST ? dlopen("libcuda.so.1", RTLD_LAZY) : NULL;
+    void *manager = driver ? dlopen("libnvidia-ml.so.1", RTLD_LAZY) : NULL;
+    if (!manager)
+        return NAN;
+    int (*start)(unsigned) = dlsym(driver, "cuInit");
+    int (*locate)(char *, int, int) = dlsym(driver, "cuDeviceGetPCIBusId");
+    int (*manage)(void) = dlsym(manager, "nvmlInit_v2");
+    int (*find)(const char *, void **) = dlsym(manager, "nvmlDeviceGetHandleByPciBusId_v2");
+    int (*ask)(void *, unsigned *) = dlsym(manager, "nvmlDeviceGetUtilizationRates");
+    char place[32];
+    void *card = NULL;
+    unsigned percent[2]; /* kernels, memory */
+    bool known = start && locate && manage && find && ask && start(0) == 0 &&
+                 locate(place, sizeof place, device) == 0 && manage() == 0 &&
+                 find(place, &card) == 0 && ask(card, percent) == 0;
+    return known ? (double)percent[0] : NAN;
 }

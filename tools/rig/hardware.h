@@ -14,5 +14,7 @@ typedef struct rig_name {
 bool rig_has_gpu(aom_error *why);
 /* The model of a GPU, or of the processor for AOM_HOST. */
 rig_name rig_device_model(int device);
+/* The percentage of the last moments in which a kernel ran; NaN if the driver does not say. */
+double rig_gpu_load(int device);
 
 #endif
