@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 int scene_setup(void **state)
@@ -21,6 +22,7 @@ int scene_teardown(void **state)
 {
     scene *self = *state;
     aom_error error;
+    scene_thaw(self);
     rig_process_stop(&self->other);
     int code = self->daemon.process.pid != 0 ? rig_daemon_stop(&self->daemon, &error) : 0;
     if (code != 0)
@@ -107,6 +109,19 @@ void scene_await_exit(scene *self, int status)
         test_path sync = stream_path(self->scratch.streams, self->clients[i].sync_name);
         assert_int_not_equal(access(sync.text, F_OK), 0);
     }
+}
+
+void scene_freeze(scene *self)
+{
+    int status = 0;
+    pid_t pid = self->daemon.process.pid;
+    rig_process_signal(&self->daemon.process, SIGSTOP);
+    assert_true(pid > 0 && waitpid(pid, &status, WUNTRACED) == pid && WIFSTOPPED(status));
+}
+
+void scene_thaw(scene *self)
+{
+    rig_process_signal(&self->daemon.process, SIGCONT);
 }
 
 void scene_await_state(scene *self, const client *loop, const char *state)

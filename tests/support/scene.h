@@ -51,6 +51,10 @@ void scene_stop(scene *self);
 /* The daemon must exit with this status, and leave neither its socket nor a sync stream. */
 void scene_await_exit(scene *self, int status);
 
+/* Suspends the daemon, so that it finds all at once whatever is done until it is thawed. */
+void scene_freeze(scene *self);
+void scene_thaw(scene *self);
+
 void scene_await_state(scene *self, const client *loop, const char *state);
 /* Waits until a counter, such as "rejected", is at least that. */
 void scene_await_count(scene *self, const client *loop, const char *counter, int64_t least);

@@ -1,0 +1,126 @@
+/* The control client as libaomatmul.so exports it. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <libgen.h>
+#include <pthread.h>
+
+#include <aomatmul/aomatmul.h>
+
+#include "support/scene.h"
+
+typedef struct library {
+    __typeof__(aom_control_connect) *connect;
+    __typeof__(aom_control_close) *close;
+    __typeof__(aom_control_status) *status;
+    __typeof__(aom_control_load) *load;
+} library;
+
+/* It stays loaded, as it would in a program that is linked to it. */
+static library open_library(void)
+{
+    aom_error error;
+    rig_path program;
+    assert_ok(rig_program_find("aomatmuld", &program, &error));
+    void *handle = dlopen(path_in(dirname(program.text), "../lib/libaomatmul.so.0").text, RTLD_NOW);
+    if (!handle)
+        fail_because("%s", dlerror());
+    library aom = {dlsym(handle, "aom_control_connect"), dlsym(handle, "aom_control_close"),
+                   dlsym(handle, "aom_control_status"), dlsym(handle, "aom_control_load")};
+    assert_true(aom.connect && aom.close && aom.status && aom.load);
+    return aom;
+}
+
+static void one_connection_serves_many_calls(void **state)
+{
+    aom_error error;
+    scene *self = *state;
+    library aom = open_library();
+    client *ho = scene_add(self, "ho", 5, 12);
+    scene_start(self);
+    aom_control *control = NULL;
+    assert_ok(aom.connect(self->daemon.socket.text, &control, &error));
+
+    char *reply = NULL;
+    random_fill(&ho->seed, ho->matrix, ho->rows * ho->columns);
+    aom_array matrix = {AOM_FLOAT32, SHAPE(5, 3, 4), ho->matrix};
+    assert_ok(aom.load(control, "ho", "matrix", &matrix, AOM_ORIENTATION_AUTO, &reply, &error));
+    assert_contains(reply, "\"generation\":2");
+    free(reply);
+    uint8_t dark[12] = {200, 3, [11] = 7};
+    for (size_t i = 0; i < COUNT(dark); i++)
+        ho->reference[i] = dark[i];
+    assert_ok(aom.load(control, "ho", "reference", &(aom_array){AOM_UINT8, SHAPE(12), dark},
+                       AOM_ORIENTATION_AUTO, NULL, &error));
+
+    assert_int_equal(aom.load(control, "ho", "matrix", &matrix, AOM_INPUTS_FIRST, &reply, &error),
+                     EINVAL);
+    assert_null(reply);
+    assert_contains(error.message, "does not fit");
+    assert_int_equal(aom.status(control, "lo", &reply, NULL), ENOENT);
+    assert_ok(aom.status(control, NULL, NULL, &error));
+    client_exchange(ho);
+
+    scene_stop(self);
+    assert_int_not_equal(aom.status(control, NULL, NULL, &error), 0);
+    assert_contains(error.message, "no answer from aomatmuld");
+    aom.close(control);
+    assert_int_equal(aom.connect(self->daemon.socket.text, &control, &error), ENOENT);
+    assert_null(control);
+}
+
+enum {
+    LOADERS = 3,
+    LOADS = 20
+};
+
+typedef struct loader {
+    library aom;
+    const char *socket;
+    aom_array matrix;
+    pthread_t thread;
+    aom_error error;
+    int code;
+} loader;
+
+static void *load_repeatedly(void *argument)
+{
+    loader *self = argument;
+    aom_control *control = NULL;
+    self->code = self->aom.connect(self->socket, &control, &self->error);
+    for (int i = 0; self->code == 0 && i < LOADS; i++)
+        self->code = self->aom.load(control, "ho", "matrix", &self->matrix, AOM_ORIENTATION_AUTO,
+                                    NULL, &self->error);
+    self->aom.close(control);
+    return NULL;
+}
+
+static void loads_from_several_clients_take_turns(void **state)
+{
+    scene *self = *state;
+    client *ho = scene_add(self, "ho", 50, 120);
+    scene_start(self);
+    random_fill(&ho->seed, ho->matrix, ho->rows * ho->columns);
+    loader loaders[LOADERS];
+    for (loader *it = loaders; it < loaders + LOADERS; it++) {
+        *it = (loader){.aom = open_library(),
+                       .socket = self->daemon.socket.text,
+                       .matrix = {AOM_FLOAT32, SHAPE(50, 120), ho->matrix}};
+        assert_int_equal(pthread_create(&it->thread, NULL, load_repeatedly, it), 0);
+    }
+    for (size_t i = 0; i < LOADERS; i++)
+        pthread_join(loaders[i].thread, NULL);
+    for (size_t i = 0; i < LOADERS; i++)
+        if (loaders[i].code != 0)
+            fail_because("%s", loaders[i].error.message);
+    client_exchange(ho);
+    assert_int_equal(client_await_end(ho).generation, 1 + LOADERS * LOADS);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        scene_test(one_connection_serves_many_calls),
+        scene_test(loads_from_several_clients_take_turns),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
