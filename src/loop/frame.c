@@ -101,6 +101,6 @@ aom_outcome aom_frame_run(aom_path *path, const aom_frame *frame)
     if (path->record.loop.time[AOM_SEMPTR_MULTIPLIED - 1] == 0)
         memset(path->record.partition, 0, sizeof path->record.partition);
     aom_count(&wiring->tally->outcome[outcome], 1);
-    aom_sync_end(wiring->sync, &path->record, outcome);
+    aom_sync_end(wiring->sync, &path->record, outcome, wiring->settings->gate);
     return outcome;
 }

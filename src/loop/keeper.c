@@ -110,7 +110,8 @@ static int attach_or_refuse_start(aom_loop *loop, aom_error *error)
         aom_stream_sem_post(loop->sync, AOM_SEMPTR_START);
     } else if (asked) {
         aom_count(&loop->tally.outcome[AOM_NO_STREAM], 1);
-        aom_sync_end(loop->sync, &(aom_record){.loop.time = {now}}, AOM_NO_STREAM);
+        aom_sync_end(loop->sync, &(aom_record){.loop.time = {now}}, AOM_NO_STREAM,
+                     loop->settings.gate);
     }
     return code;
 }
@@ -213,7 +214,8 @@ void aom_loop_halt(aom_loop *loop)
         loop->site->failed = true;
     }
     if (loop->sync && aom_stream_sem_drain(loop->sync, AOM_SEMPTR_START) > 0)
-        aom_sync_end(loop->sync, &(aom_record){.loop.time = {aom_now()}}, AOM_STOPPED);
+        aom_sync_end(loop->sync, &(aom_record){.loop.time = {aom_now()}}, AOM_STOPPED,
+                     loop->settings.gate);
     aom_sync_remove(loop->site->directory, loop->sync);
     loop->sync = NULL;
     pthread_mutex_unlock(&loop->tending);

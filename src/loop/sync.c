@@ -68,7 +68,7 @@ void aom_sync_announce(aom_stream *sync, aom_record *record, aom_semptr event)
     aom_stream_sem_post(sync, event);
 }
 
-void aom_sync_end(aom_stream *sync, aom_record *record, aom_outcome outcome)
+void aom_sync_end(aom_stream *sync, aom_record *record, aom_outcome outcome, bool gate)
 {
     record->loop.outcome = outcome;
     record->loop.time[AOM_SEMPTR_ENDED - 1] = aom_now();
@@ -80,6 +80,7 @@ void aom_sync_end(aom_stream *sync, aom_record *record, aom_outcome outcome)
         memcpy(row[i].time, &record->partition[i - 1], sizeof record->partition[0]);
     }
     aom_stream_end_write(sync, NULL);
-    aom_stream_sem_drain(sync, AOM_SEMPTR_GATE);
+    if (gate)
+        aom_stream_sem_drain(sync, AOM_SEMPTR_GATE);
     aom_stream_sem_post(sync, AOM_SEMPTR_ENDED);
 }

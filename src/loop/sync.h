@@ -23,7 +23,8 @@ void aom_sync_remove(const char *directory, aom_stream *sync);
 /* Both are fit for a frame's path. */
 /* Notes the time of an event, and posts its semaphore. */
 void aom_sync_announce(aom_stream *sync, aom_record *record, aom_semptr event);
-/* Writes the record, drops spare posts on the gate, and posts semptr5. */
-void aom_sync_end(aom_stream *sync, aom_record *record, aom_outcome outcome);
+/* Writes the record and posts semptr5. With a gate, spare posts on it are dropped first; without
+ * one, the posts on semaphore 4 are the daemon's own, and a client may yet come for them. */
+void aom_sync_end(aom_stream *sync, aom_record *record, aom_outcome outcome, bool gate);
 
 #endif
