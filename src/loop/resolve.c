@@ -113,14 +113,16 @@ static int read_matrix(aom_recipe *recipe, const aom_reading *reading, aom_error
     return code != 0 ? blame(recipe, AOM_KEY_MATRIX, error) : 0;
 }
 
-static bool streams_could_decide(const aom_readings *readings, const aom_sides *sides)
+static bool streams_could_decide(const aom_recipe *recipe, const aom_readings *readings,
+                                 const aom_sides *sides)
 {
-    if (sides->inputs.shape.axes > 0 && sides->outputs.shape.axes > 0)
-        return false;
+    bool input_to_come = sides->inputs.shape.axes == 0;
+    /* An output that the loop creates takes its shape from the matrix, and so tells nothing. */
+    bool output_to_come = sides->outputs.shape.axes == 0 && !recipe->settings.create_output;
     for (size_t i = 1; i < readings->count; i++) {
         const aom_reading *first = readings->each, *other = &readings->each[i];
-        if (!aom_shape_fits(&first->inputs, &other->inputs) ||
-            !aom_shape_fits(&first->outputs, &other->outputs))
+        if ((input_to_come && !aom_shape_fits(&first->inputs, &other->inputs)) ||
+            (output_to_come && !aom_shape_fits(&first->outputs, &other->outputs)))
             return true;
     }
     return false;
@@ -142,7 +144,7 @@ int aom_recipe_resolve(aom_recipe *recipe, const aom_sides *sides, aom_error *er
     int code = find_readings(recipe, sides, &readings, error);
     if (code != 0)
         return code;
-    if (streams_could_decide(&readings, sides))
+    if (streams_could_decide(recipe, &readings, sides))
         return postpone(recipe, &readings, error);
     const char *path = recipe->settings.array[AOM_KEY_MATRIX].path;
     if (aom_readings_require_one(*path ? path : "the array", &readings, error) != 0)
