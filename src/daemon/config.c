@@ -64,9 +64,15 @@ static int check_against(const aom_loop_settings *loop, const aom_loop_settings 
         aom_error_set(error, EINVAL, "the loop at %s has that name too", earlier->origin.text);
         return aom_blame(loop, "name", error);
     }
-    if (strcmp(loop->output, earlier->output) == 0) {
+    bool same_output = strcmp(loop->output, earlier->output) == 0;
+    if (same_output || aom_is_sync_of(earlier->output, loop->name)) {
         aom_error_set(error, EINVAL, "loop \"%s\" already drives \"%s\"", earlier->name,
-                      loop->output);
+                      earlier->output);
+        return aom_blame(loop, same_output ? "output" : "name", error);
+    }
+    if (aom_is_sync_of(loop->output, earlier->name)) {
+        aom_error_set(error, EINVAL, "stream \"%s\" belongs to loop \"%s\"", loop->output,
+                      earlier->name);
         return aom_blame(loop, "output", error);
     }
     return 0;

@@ -80,7 +80,7 @@ int aom_settings_blame(const aom_loop_settings *settings, const char *key, aom_e
                              settings->name);
 }
 
-static bool is_sync_of(const char *stream, const char *loop)
+bool aom_is_sync_of(const char *stream, const char *loop)
 {
     return strncmp(stream, loop, strlen(loop)) == 0 && strcmp(stream + strlen(loop), "_sync") == 0;
 }
@@ -108,8 +108,8 @@ static const char *find_fault(const aom_loop_settings *settings, aom_error *erro
         aom_error_set(error, EINVAL, "the output is the input, so the loop would answer itself");
         return "output";
     }
-    bool input = is_sync_of(settings->input, settings->name);
-    if (input || is_sync_of(settings->output, settings->name)) {
+    bool input = aom_is_sync_of(settings->input, settings->name);
+    if (input || aom_is_sync_of(settings->output, settings->name)) {
         aom_error_set(error, EINVAL, "\"%s_sync\" is the loop's own stream; rename the loop",
                       settings->name);
         return input ? "input" : "output";

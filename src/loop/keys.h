@@ -15,5 +15,7 @@ int aom_settings_check(const aom_loop_settings *settings, aom_error *error);
  * line if the key is NULL or the file does not give it. */
 int aom_settings_blame(const aom_loop_settings *settings, const char *key, aom_error *error);
 #define aom_blame(...) aom_nonzero(aom_settings_blame(__VA_ARGS__))
+/* Whether the stream's name is "<loop>_sync". */
+bool aom_is_sync_of(const char *stream, const char *loop);
 
 #endif
