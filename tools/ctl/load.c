@@ -90,8 +90,8 @@ static int load(ctl_session *session, const char *loop, const char *key, const c
     file.array.shape = shape;
 
     json_t *result = NULL;
-    if (code == 0)
-        code = aom_control_call(session->control, &request, &result, error);
+    if (code == 0 && aom_control_call(session->control, &request, &result, error) != 0)
+        code = aom_fail_within(error, error->code, "%s", path);
     if (code == 0 && session->json)
         ctl_print_json(result);
     else if (code == 0)
