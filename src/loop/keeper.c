@@ -12,6 +12,11 @@
 #define TICK (100 * AOM_MS)
 #define REJECTION_LOG_INTERVAL (10 * AOM_SECOND)
 
+static bool is_stopping(const aom_loop *loop)
+{
+    return aom_beacon_get(&loop->site->stop) != 0;
+}
+
 static void log_attachment(const aom_loop *loop)
 {
     const aom_stream_info *input = aom_stream_describe(loop->ports.input);
@@ -56,7 +61,7 @@ static int ensure_sync(aom_loop *loop, aom_error *error)
     return code != 0 ? aom_blame(&loop->settings, "name", error) : 0;
 }
 
-/* Lets go of `tending` meanwhile, so that status is answered while a matrix is read. */
+/* Lets go of `tending` meanwhile, so that neither status nor a halt waits for a matrix. */
 static int ensure_set(aom_loop *loop, aom_error *error)
 {
     if (loop->handover.current)
@@ -66,7 +71,7 @@ static int ensure_set(aom_loop *loop, aom_error *error)
     int code = loop->handover.current ? 0 : aom_loop_resolve(loop, error);
     pthread_mutex_unlock(&loop->changing);
     pthread_mutex_lock(&loop->tending);
-    return code;
+    return is_stopping(loop) ? aom_fail(error, ECANCELED, "the daemon is stopping") : code;
 }
 
 /* EAGAIN: something is not there yet. Any other error: something is there, and wrong. */
@@ -96,23 +101,34 @@ static int attach(aom_loop *loop, aom_error *error)
     return code;
 }
 
-/* A start that was posted before a failed attempt is ended, so that its client does not hang. */
+static bool start_is_posted(const aom_loop *loop)
+{
+    if (loop->settings.start != AOM_START_SYNC ||
+        aom_stream_sem_wait(loop->sync, AOM_SEMPTR_START, 0, 0) != 0)
+        return false;
+    aom_stream_sem_post(loop->sync, AOM_SEMPTR_START);
+    return true;
+}
+
+/* Ends a client's start, so that it does not hang. There must be no path. */
+static void refuse_start(aom_loop *loop, aom_outcome outcome)
+{
+    if (!loop->sync || aom_stream_sem_drain(loop->sync, AOM_SEMPTR_START) == 0)
+        return;
+    aom_count(&loop->tally.outcome[outcome], 1);
+    aom_sync_end(loop->sync, &(aom_record){.loop.time = {aom_now()}}, outcome, loop->settings.gate);
+}
+
+/* A start that is posted during the attempt may be for streams that came just after it. */
 static int attach_or_refuse_start(aom_loop *loop, aom_error *error)
 {
     int code = ensure_sync(loop, error);
     if (code != 0)
         return code;
-    bool asked = loop->settings.start == AOM_START_SYNC &&
-                 aom_stream_sem_wait(loop->sync, AOM_SEMPTR_START, 0, 0) == 0;
-    int64_t now = aom_now();
+    bool asked = start_is_posted(loop);
     code = attach(loop, error);
-    if (asked && code == 0) {
-        aom_stream_sem_post(loop->sync, AOM_SEMPTR_START);
-    } else if (asked) {
-        aom_count(&loop->tally.outcome[AOM_NO_STREAM], 1);
-        aom_sync_end(loop->sync, &(aom_record){.loop.time = {now}}, AOM_NO_STREAM,
-                     loop->settings.gate);
-    }
+    if (asked && code != 0)
+        refuse_start(loop, AOM_NO_STREAM);
     return code;
 }
 
@@ -146,10 +162,12 @@ static int tend(aom_loop *loop, bool starting, aom_error *error)
     if (loop->path && is_sound(loop))
         return 0;
     int code = detach(loop, error);
-    if (code != 0 || aom_beacon_get(&loop->site->stop))
+    if (code != 0 || is_stopping(loop))
         return code;
     code = attach_or_refuse_start(loop, error);
-    if (code == 0 || (code != EAGAIN && (starting || !loop->site->serving)))
+    if (code == 0 || is_stopping(loop))
+        return 0;
+    if (code != EAGAIN && (starting || !loop->site->serving))
         return code;
     if (strcmp(loop->reason.message, error->message) != 0)
         aom_log(code == EAGAIN ? AOM_LOG_INFO : AOM_LOG_WARNING, "loop \"%s\": waiting: %s",
@@ -205,17 +223,13 @@ int aom_loop_start(aom_loop *loop, aom_error *error)
 
 void aom_loop_halt(aom_loop *loop)
 {
-    if (loop->kept)
-        pthread_join(loop->keeper, NULL);
     pthread_mutex_lock(&loop->tending);
     aom_error error;
     if (detach(loop, &error) != 0) {
         aom_log(AOM_LOG_ERROR, "%s", error.message);
         loop->site->failed = true;
     }
-    if (loop->sync && aom_stream_sem_drain(loop->sync, AOM_SEMPTR_START) > 0)
-        aom_sync_end(loop->sync, &(aom_record){.loop.time = {aom_now()}}, AOM_STOPPED,
-                     loop->settings.gate);
+    refuse_start(loop, AOM_STOPPED);
     aom_sync_remove(loop->site->directory, loop->sync);
     loop->sync = NULL;
     pthread_mutex_unlock(&loop->tending);

@@ -107,6 +107,8 @@ int aom_loop_create(aom_site *site, const aom_loop_settings *settings,
 
 void aom_loop_destroy(aom_loop *loop)
 {
+    if (loop->kept)
+        pthread_join(loop->keeper, NULL);
     aom_parameters_destroy(loop->handover.current);
     aom_recipe_destroy(loop->recipe);
     aom_multiplier_destroy(loop->multiplier);

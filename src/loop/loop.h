@@ -23,9 +23,10 @@ int aom_loop_create(aom_site *site, const aom_loop_settings *settings,
                     const aom_placement *placement, aom_loop **loop, aom_error *error);
 /* Attaches to the streams if they are there, and from then on whenever they are. */
 int aom_loop_start(aom_loop *loop, aom_error *error);
-/* After the site's `stop` is set: ends the threads, and gives back the streams. */
+/* After the site's `stop` is set: ends the frames, and gives back the streams. It does not wait for
+ * a file that is being read. */
 void aom_loop_halt(aom_loop *loop);
-/* After aom_loop_halt. */
+/* After aom_loop_halt. This does wait. */
 void aom_loop_destroy(aom_loop *loop);
 
 /* What aom_loop_create would find, without a device being opened. Logs what it cannot verify. */
