@@ -6,11 +6,11 @@
 #include "loop/path.h"
 
 struct aom_loop {
+    aom_handover handover; /* has no set until the recipe is resolved */
     aom_site *site;
     aom_loop_settings settings; /* as configured */
     aom_placement placement;
     aom_multiplier *multiplier;
-    aom_handover handover; /* has no set until the recipe is resolved */
     aom_tally tally;
 
     /* Held through a whole change, which may take seconds. Taken before `tending`. */

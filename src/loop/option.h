@@ -21,8 +21,9 @@ typedef enum aom_option_kind {
     AOM_OPTION_WORDS,    /* aom_words */
 } aom_option_kind;
 
-typedef struct aom_option {
-    const char *key; /* "group.member" within a group; NULL ends a table */
+/* The first three fields are given by position in the tables. */
+typedef struct aom_option { /* NOLINT(clang-analyzer-optin.performance.Padding) */
+    const char *key;        /* "group.member" within a group; NULL ends a table */
     aom_option_kind kind;
     size_t offset;
     const char *help;
