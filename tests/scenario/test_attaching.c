@@ -51,7 +51,7 @@ static void save_two_images(client *loop)
     fits_create_img(file, FLOAT_IMG, 2, (long[]){12, 7}, &status);
     fits_write_img(file, TFLOAT, 1, COUNT(other), other, &status);
     fits_create_img(file, FLOAT_IMG, 2, (long[]){12, 5}, &status);
-    fits_write_img(file, TFLOAT, 1, (LONGLONG)(loop->rows * loop->columns), loop->matrix, &status);
+    fits_write_img(file, TFLOAT, 1, (LONGLONG)loop->rows * 12, loop->matrix, &status);
     assert_int_equal(fits_close_file(file, &status), 0);
 }
 

@@ -53,7 +53,7 @@ static void the_difference_is_rounded_once(void **state)
     static const aom_type types[] = {AOM_INT16, AOM_INT32, AOM_FLOAT32, AOM_FLOAT64};
     (void)state;
     uint64_t seed = 1;
-    sample it;
+    sample it = {0};
     for (const aom_type *type = types; type < types + COUNT(types); type++)
         for (const size_t *length = lengths; length < lengths + COUNT(lengths); length++) {
             double scale = *type == AOM_INT16 ? 3e4 : 2e9;
