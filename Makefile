@@ -67,7 +67,7 @@ $(BUILD)/lib/libaomatmul.so: $(BUILD)/lib/libaomatmul.so.0
 	@ln -sf $(<F) $@
 
 $(BUILD)/bin/aomatmuld: $(call objects,src/daemon/main.c)
-$(BUILD)/bin/aomatmul-ctl: $(call objects,$(call sources,tools/ctl))
+$(BUILD)/bin/aomatmul-ctl: $(call objects,$(call sources,tools/ctl tools/ctl/*))
 $(BUILD)/bin/aomatmul-bench: $(call objects,$(call sources,tools/bench)) $(RIG)
 $(BUILD)/bin/aomatmul-demo: $(call objects,$(call sources,tools/demo)) $(RIG)
 $(PROGRAMS): $(INTERNAL)

@@ -1,5 +1,6 @@
 #include "control/client.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -78,6 +79,41 @@ int aom_request_add_array(aom_message *request, const char *key, const aom_array
     return code;
 }
 
+int aom_request_add_descriptor(aom_message *request, int descriptor, aom_error *error)
+{
+    if (request->descriptors == AOM_MAX_DESCRIPTORS)
+        return aom_fail(error, EINVAL, "a request has at most %d descriptors", AOM_MAX_DESCRIPTORS);
+    int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    if (copy < 0)
+        return aom_fail_system(error, errno, "cannot pass descriptor %d", descriptor);
+    request->descriptor[request->descriptors++] = copy;
+    return 0;
+}
+
+static int no_answer(const aom_control *control, int code, aom_error *error)
+{
+    return aom_fail_within(error, code, "no answer from aomatmuld at %s",
+                           control->address.sun_path);
+}
+
+int aom_control_send(aom_control *control, aom_message *request, aom_error *error)
+{
+    int code = aom_wire_send(&control->wire, request, error);
+    aom_message_clear(request);
+    /* A daemon that turns a client away says why before it hangs up. */
+    return code == 0 || code == EPIPE ? 0 : no_answer(control, code, error);
+}
+
+int aom_control_socket(const aom_control *control)
+{
+    return control->wire.socket;
+}
+
+void aom_control_cancel(aom_control *control)
+{
+    shutdown(control->wire.socket, SHUT_WR);
+}
+
 static int read_reply(const json_t *reply, json_t **result, aom_error *error)
 {
     if (json_is_true(json_object_get(reply, "ok"))) {
@@ -89,52 +125,31 @@ static int read_reply(const json_t *reply, json_t **result, aom_error *error)
     return aom_fail(error, code, "%s", message ? message : "the daemon refused, without a reason");
 }
 
-int aom_control_call(aom_control *control, aom_message *request, json_t **result, aom_error *error)
+int aom_control_receive(aom_control *control, aom_message *result, aom_progress *progress,
+                        aom_error *error)
 {
-    *result = NULL;
-    int code = aom_wire_send(&control->wire, request, error);
-    aom_message_clear(request);
-    aom_message reply = {0};
-    /* A daemon that turns a client away says why before it hangs up. */
-    if (code == 0 || code == EPIPE)
-        code = aom_wire_receive(&control->wire, &reply, error);
+    int code = aom_wire_receive(&control->wire, result, error);
     if (code != 0)
-        return aom_fail_within(error, code, "no answer from aomatmuld at %s",
-                               control->address.sun_path);
-    code = read_reply(reply.body, result, error);
-    aom_message_clear(&reply);
+        return no_answer(control, code, error);
+    json_t *line = result->body;
+    const json_t *counts = json_object_get(line, "progress");
+    result->body = NULL;
+    if (counts)
+        *progress = (aom_progress){json_integer_value(json_object_get(counts, "done")),
+                                   json_integer_value(json_object_get(counts, "total"))};
+    else
+        code = read_reply(line, &result->body, error);
+    if (!result->body)
+        aom_message_clear(result);
+    json_decref(line);
     return code;
 }
 
-static int call_for_text(aom_control *control, aom_message *request, char **reply, aom_error *error)
+int aom_result_open_array(const aom_message *result, aom_array *array, aom_error *error)
 {
-    json_t *result = NULL;
-    int code = aom_control_call(control, request, &result, error);
-    if (reply) {
-        *reply = code == 0 ? json_dumps(result, JSON_COMPACT) : NULL;
-        if (code == 0 && !*reply)
-            code = aom_fail_memory(error);
-    }
-    json_decref(result);
-    return code;
-}
-
-int aom_control_status(aom_control *control, const char *loop, char **reply, aom_error *error)
-{
-    aom_message request = aom_request_create("status", loop);
-    return call_for_text(control, &request, reply, error);
-}
-
-int aom_control_load(aom_control *control, const char *loop, const char *key,
-                     const aom_array *array, aom_orientation orientation, char **reply,
-                     aom_error *error)
-{
-    aom_message request = aom_request_create("load", loop);
-    int code = aom_request_add_array(&request, key, array, orientation, error);
-    if (code == 0)
-        return call_for_text(control, &request, reply, error);
-    aom_message_clear(&request);
-    if (reply)
-        *reply = NULL;
-    return code;
+    const json_t *label = json_array_get(json_object_get(result->body, "arrays"), 0);
+    *array = (aom_array){0};
+    if (!label || result->descriptors == 0)
+        return aom_fail(error, EPROTO, "the daemon's reply has no array");
+    return aom_parcel_open(label, result->descriptor[0], array, error);
 }

@@ -1,12 +1,12 @@
-#include "ctl/stream_commands.h"
+#include "ctl/stream/commands.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
-#include "ctl/stream_actions.h"
-#include "ctl/stream_output.h"
+#include "ctl/print.h"
+#include "ctl/stream/actions.h"
 
 enum {
     SUCCESS,
@@ -22,10 +22,9 @@ static int remove_stream(const ctl_stream_request *request, aom_error *error)
     if (code != 0)
         return code;
     if (request->json)
-        return ctl_stream_print_json(
-            json_pack("{s:o, s:b}", "name", ctl_stream_string(request->name), "removed", true),
-            error);
-    ctl_stream_line("removed stream \"%s\" from %s", request->name, request->directory);
+        return ctl_print_new_json(
+            json_pack("{s:o, s:b}", "name", ctl_json_text(request->name), "removed", true), error);
+    ctl_line("removed stream \"%s\" from %s", request->name, request->directory);
     return 0;
 }
 
@@ -100,6 +99,6 @@ int ctl_stream_command(int argc, char **argv, bool json, aom_error *error)
 {
     int status = run(argc, argv, json, error);
     if (status != SUCCESS)
-        ctl_stream_defuse(error->message);
+        ctl_defuse(error->message);
     return status;
 }

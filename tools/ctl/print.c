@@ -1,11 +1,8 @@
-#include "ctl/stream_output.h"
+#include "ctl/print.h"
 
 #include <limits.h>
 #include <stdarg.h>
-#include <stdio.h>
-#include <unistd.h>
-
-#include "stream/inspect.h"
+#include <stdbool.h>
 
 enum {
     LONGEST_TEXT = 2 * PATH_MAX
@@ -42,7 +39,7 @@ static size_t character_length(const unsigned char *text)
     return point >= least[length] && is_printable(point) ? length : 0;
 }
 
-void ctl_stream_defuse(char *text)
+void ctl_defuse(char *text)
 {
     while (*text) {
         size_t length = character_length((const unsigned char *)text);
@@ -52,61 +49,51 @@ void ctl_stream_defuse(char *text)
     }
 }
 
-void ctl_stream_line(const char *format, ...)
+static AOM_PRINTF(2, 0) void print_defused(FILE *out, const char *format, va_list args)
 {
-    char line[LONGEST_TEXT];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(line, sizeof line, format, args);
-    va_end(args);
-    ctl_stream_defuse(line);
-    puts(line);
+    char text[LONGEST_TEXT];
+    vsnprintf(text, sizeof text, format, args);
+    ctl_defuse(text);
+    fputs(text, out);
 }
 
-json_t *ctl_stream_string(const char *text)
+void ctl_print(FILE *out, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    print_defused(out, format, args);
+    va_end(args);
+}
+
+void ctl_line(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    print_defused(stdout, format, args);
+    va_end(args);
+    putchar('\n');
+}
+
+json_t *ctl_json_text(const char *text)
 {
     char copy[LONGEST_TEXT];
     snprintf(copy, sizeof copy, "%s", text);
-    ctl_stream_defuse(copy);
+    ctl_defuse(copy);
     return json_string(copy);
 }
 
-json_t *ctl_stream_counter(uint64_t value)
+json_t *ctl_json_counter(uint64_t value)
 {
     return value <= INT64_MAX ? json_integer((json_int_t)value) : json_real((double)value);
 }
 
-json_t *ctl_stream_shape(const aom_shape *shape)
+void ctl_print_json(const json_t *value)
 {
-    json_t *lengths = json_array();
-    for (int axis = 0; axis < shape->axes; axis++)
-        json_array_append_new(lengths, ctl_stream_counter(shape->length[axis]));
-    return lengths;
+    json_dumpf(value, stdout, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+    putchar('\n');
 }
 
-static json_t *link_target(const char *path)
-{
-    char target[PATH_MAX] = "";
-    return readlink(path, target, sizeof target - 1) > 0 ? ctl_stream_string(target) : json_null();
-}
-
-json_t *ctl_stream_summary(const aom_stream *stream)
-{
-    const aom_stream_info *info = aom_stream_describe(stream);
-    aom_stream_status status = aom_stream_inspect(stream);
-    json_t *summary = json_object();
-    json_object_set_new(summary, "name", ctl_stream_string(info->name));
-    json_object_set_new(summary, "link", link_target(status.path));
-    json_object_set_new(summary, "version", json_string(info->version));
-    json_object_set_new(summary, "type", json_string(aom_type_name(info->type)));
-    json_object_set_new(summary, "shape", ctl_stream_shape(&info->shape));
-    json_object_set_new(summary, "ring_depth", ctl_stream_counter(info->ring_depth));
-    json_object_set_new(summary, "location", json_integer(info->location));
-    json_object_set_new(summary, "cnt0", ctl_stream_counter(status.cnt0));
-    return summary;
-}
-
-int ctl_stream_print_json(json_t *value, aom_error *error)
+int ctl_print_new_json(json_t *value, aom_error *error)
 {
     if (!value)
         return aom_fail_memory(error);

@@ -1,10 +1,11 @@
 /* `stream read`: the newest whole frame, to a file. */
 #include <inttypes.h>
 
+#include "array/json.h"
 #include "array/shape.h"
 #include "base/clock.h"
-#include "ctl/stream_actions.h"
-#include "ctl/stream_output.h"
+#include "ctl/print.h"
+#include "ctl/stream/actions.h"
 #include "stream/inspect.h"
 
 #define READ_TIMEOUT (2 * AOM_SECOND)
@@ -23,14 +24,14 @@ static int report(const ctl_stream_request *request, const aom_array *frame, uin
                   aom_error *error)
 {
     if (request->json)
-        return ctl_stream_print_json(
-            json_pack("{s:o, s:o, s:s, s:o, s:o}", "name", ctl_stream_string(request->name), "file",
-                      ctl_stream_string(request->file), "type", aom_type_name(frame->type), "shape",
-                      ctl_stream_shape(&frame->shape), "cnt0", ctl_stream_counter(count)),
+        return ctl_print_new_json(
+            json_pack("{s:o, s:o, s:s, s:o, s:o}", "name", ctl_json_text(request->name), "file",
+                      ctl_json_text(request->file), "type", aom_type_name(frame->type), "shape",
+                      aom_shape_to_json(&frame->shape), "cnt0", ctl_json_counter(count)),
             error);
-    ctl_stream_line("saved frame %" PRIu64 " of stream \"%s\", %s %s, as %s%s", count,
-                    request->name, aom_type_name(frame->type), aom_shape_format(&frame->shape).text,
-                    request->file, count == 0 ? "; nothing has been published there yet" : "");
+    ctl_line("saved frame %" PRIu64 " of stream \"%s\", %s %s, as %s%s", count, request->name,
+             aom_type_name(frame->type), aom_shape_format(&frame->shape).text, request->file,
+             count == 0 ? "; nothing has been published there yet" : "");
     return 0;
 }
 

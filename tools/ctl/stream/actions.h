@@ -4,7 +4,9 @@
 
 #include <stdbool.h>
 
-#include <aomatmul/error.h>
+#include <jansson.h>
+
+#include <aomatmul/stream.h>
 
 typedef struct ctl_stream_request {
     const char *directory;
@@ -16,5 +18,7 @@ int ctl_stream_list(const ctl_stream_request *request, aom_error *error);
 int ctl_stream_info(const ctl_stream_request *request, aom_error *error);
 int ctl_stream_read(const ctl_stream_request *request, aom_error *error);
 int ctl_stream_write(const ctl_stream_request *request, aom_error *error);
+
+json_t *ctl_stream_summary(const aom_stream *stream);
 
 #endif

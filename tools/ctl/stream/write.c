@@ -7,8 +7,8 @@
 #include "array/convert.h"
 #include "array/file.h"
 #include "array/shape.h"
-#include "ctl/stream_actions.h"
-#include "ctl/stream_output.h"
+#include "ctl/print.h"
+#include "ctl/stream/actions.h"
 #include "stream/format.h"
 
 typedef struct transfer {
@@ -128,33 +128,32 @@ static int report_as_json(const transfer *job, aom_error *error)
 {
     json_t *object = ctl_stream_summary(job->stream);
     json_object_set_new(object, "created", json_boolean(job->created));
-    json_object_set_new(object, "file", ctl_stream_string(job->request->file));
+    json_object_set_new(object, "file", ctl_json_text(job->request->file));
     json_object_set_new(object, "hdu",
                         job->image.hdu >= 0 ? json_integer(job->image.hdu) : json_null());
     json_object_set_new(object, "file_type", json_string(aom_type_name(job->file_type)));
     json_object_set_new(object, "rounding", json_real(job->rounding));
-    json_object_set_new(object, "nonfinite", ctl_stream_counter(job->nonfinite));
-    return ctl_stream_print_json(object, error);
+    json_object_set_new(object, "nonfinite", ctl_json_counter(job->nonfinite));
+    return ctl_print_new_json(object, error);
 }
 
 static void report_as_text(const transfer *job)
 {
     const aom_stream_info *info = aom_stream_describe(job->stream);
     if (job->created)
-        ctl_stream_line("created stream \"%s\" in %s: %s %s", info->name, job->request->directory,
-                        aom_type_name(info->type), aom_shape_format(&info->shape).text);
-    ctl_stream_line("wrote %s, %s, to stream \"%s\" as frame %" PRIu64, job->request->file,
-                    aom_images_format(&job->image, 1).text, info->name,
-                    aom_stream_count(job->stream));
+        ctl_line("created stream \"%s\" in %s: %s %s", info->name, job->request->directory,
+                 aom_type_name(info->type), aom_shape_format(&info->shape).text);
+    ctl_line("wrote %s, %s, to stream \"%s\" as frame %" PRIu64, job->request->file,
+             aom_images_format(&job->image, 1).text, info->name, aom_stream_count(job->stream));
     if (job->rounding > 0)
-        ctl_stream_line("converted %s to %s, which changed values by up to %.3g",
-                        aom_type_name(job->file_type), aom_type_name(info->type), job->rounding);
+        ctl_line("converted %s to %s, which changed values by up to %.3g",
+                 aom_type_name(job->file_type), aom_type_name(info->type), job->rounding);
     else if (job->file_type != info->type)
-        ctl_stream_line("converted %s to %s exactly", aom_type_name(job->file_type),
-                        aom_type_name(info->type));
+        ctl_line("converted %s to %s exactly", aom_type_name(job->file_type),
+                 aom_type_name(info->type));
     if (job->nonfinite > 0)
-        ctl_stream_line("warning: NaN or infinity in %zu of its %zu values", job->nonfinite,
-                        info->frame_pixels);
+        ctl_line("warning: NaN or infinity in %zu of its %zu values", job->nonfinite,
+                 info->frame_pixels);
 }
 
 static int publish(transfer *job, aom_error *error)
