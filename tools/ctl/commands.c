@@ -18,8 +18,12 @@ typedef struct command {
 
 /* clang-format off */
 static const command commands[] = {
-    {"status", "[LOOP]", 0, 1, ctl_status, NULL,
+    {"status", "[LOOP] [--prometheus]", 0, 1, ctl_status, ctl_check_status,
      "state, counts and latency"},
+    {"top", "[LOOP]", 0, 1, ctl_top, NULL,
+     "the same, live, with a histogram and a picture of the mirror"},
+    {"record", "LOOP FILE --frames N [--timeout S]", 2, 2, ctl_record, NULL,
+     "save frames, modes and commands as a FITS table"},
     {"open-loop", "LOOP", 1, 1, ctl_switch, NULL,
      "hold the mirror, and go on measuring"},
     {"close-loop", "LOOP [--frames N]", 1, 1, ctl_switch, NULL,
@@ -40,6 +44,14 @@ static const command commands[] = {
      "return those keys, or all, to the configuration"},
     {"reload", "", 0, 0, ctl_revert, NULL,
      "read the configuration and its files again"},
+    {"take-reference", "LOOP [--frames N] [--timeout S]", 1, 1, ctl_take_reference, NULL,
+     "make the mean of N frames (100) the reference"},
+    {"measure-response", "LOOP FILE [--amplitude A] [--method push-pull|hadamard] "
+     "[--modes FILE] [--orientation WAY] [--frames N] [--settle N] [--timeout S]", 2, 2,
+     ctl_measure_response, ctl_check_response,
+     "poke each actuator or mode by A (0.01), and save the response as FITS"},
+    {"measure-delay", "LOOP [--amplitude A] [--frames N] [--repeats N] [--timeout S]", 1, 1,
+     ctl_measure_delay, NULL, "step the mirror by A (0.01), and report the delay in frames"},
     {0},
 };
 /* clang-format on */
