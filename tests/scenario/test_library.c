@@ -13,6 +13,7 @@ typedef struct library {
     __typeof__(aom_control_close) *close;
     __typeof__(aom_control_status) *status;
     __typeof__(aom_control_load) *load;
+    __typeof__(aom_control_request) *request;
 } library;
 
 /* It stays loaded, as it would in a program that is linked to it. */
@@ -25,8 +26,9 @@ static library open_library(void)
     if (!handle)
         fail_because("%s", dlerror());
     library aom = {dlsym(handle, "aom_control_connect"), dlsym(handle, "aom_control_close"),
-                   dlsym(handle, "aom_control_status"), dlsym(handle, "aom_control_load")};
-    assert_true(aom.connect && aom.close && aom.status && aom.load);
+                   dlsym(handle, "aom_control_status"), dlsym(handle, "aom_control_load"),
+                   dlsym(handle, "aom_control_request")};
+    assert_true(aom.connect && aom.close && aom.status && aom.load && aom.request);
     return aom;
 }
 
@@ -116,11 +118,71 @@ static void loads_from_several_clients_take_turns(void **state)
     assert_int_equal(client_await_end(ho).generation, 1 + LOADERS * LOADS);
 }
 
+typedef struct camera {
+    client *loop;
+    pthread_t thread;
+    _Atomic bool done;
+} camera;
+
+static void *send_frames(void *context)
+{
+    for (camera *it = context; !it->done; aom_sleep(AOM_MS))
+        client_send_random(it->loop);
+    return NULL;
+}
+
+static bool note_progress(void *context, aom_progress progress)
+{
+    *(aom_progress *)context = progress;
+    return progress.total < 1000000;
+}
+
+static void any_request_can_be_sent(void **state)
+{
+    aom_error error;
+    scene *self = *state;
+    library aom = open_library();
+    client *ho = scene_add(self, "ho", 5, 12);
+    scene_start(self);
+    aom_control *control = NULL;
+    assert_ok(aom.connect(self->daemon.socket.text, &control, &error));
+    assert_int_equal(aom.request(control, &(aom_call){.json = "{"}, NULL, &error), EINVAL);
+
+    client_draw(ho, ho->offset, ho->rows);
+    ho->alpha = -2;
+    aom_array offset = {AOM_FLOAT64, SHAPE(5), ho->offset}, response;
+    aom_call call = {"{\"command\": \"set\", \"loop\": \"ho\", \"values\": {\"alpha\": -2}}",
+                     .arrays = &(aom_keyed_array){.key = "offset", .array = &offset},
+                     .array_count = 1, .returned = &response};
+    assert_ok(aom.request(control, &call, NULL, &error));
+    assert_null(response.data);
+    client_exchange(ho);
+    scene_ctl(self, 0, "open-loop", "ho");
+
+    camera sensor = {.loop = ho};
+    aom_progress last = {0};
+    assert_int_equal(pthread_create(&sensor.thread, NULL, send_frames, &sensor), 0);
+    call = (aom_call){"{\"command\": \"measure-response\", \"loop\": \"ho\", \"amplitude\": 1}",
+                      .progress = note_progress, .context = &last, .returned = &response};
+    int measured = aom.request(control, &call, NULL, &error);
+    call.json = "{\"command\": \"take-reference\", \"loop\": \"ho\", \"frames\": 1000000}";
+    call.returned = NULL;
+    int cancelled = aom.request(control, &call, NULL, NULL);
+    sensor.done = true;
+    pthread_join(sensor.thread, NULL);
+    aom.close(control);
+    assert_ok(measured);
+    assert_true(response.type == AOM_FLOAT32 && aom_shape_count(&response.shape) == 60);
+    aom_array_free(&response);
+    assert_true(cancelled != 0 && last.total == 1000000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         scene_test(one_connection_serves_many_calls),
         scene_test(loads_from_several_clients_take_turns),
+        scene_test(any_request_can_be_sent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

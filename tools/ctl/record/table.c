@@ -61,16 +61,17 @@ static int begin(ctl_table *table, const ctl_layout *layout, aom_error *error)
     return table->row && table->scratch ? ctl_draft_check(draft, error) : aom_fail_memory(error);
 }
 
-/* In large steps while there is room for those, and then row by row. */
+/* In steps that shrink as the disk fills, so that all of it is used. */
 static int make_room(ctl_table *table, aom_error *error)
 {
     int64_t row = (int64_t)table->row_bytes, rows = table->gaps.rows + 1;
     int64_t needed = HEADER_ROOM + rows * row;
     if (needed <= table->draft.reserved)
         return 0;
-    int64_t ahead = aom_earlier(RESERVE_AHEAD / row, table->asked - rows);
-    if (ahead > 0 && ctl_draft_reserve(&table->draft, needed + ahead * row, NULL) == 0)
-        return 0;
+    for (int64_t ahead = aom_earlier(RESERVE_AHEAD / row, table->asked - rows); ahead > 0;
+         ahead /= 2)
+        if (ctl_draft_reserve(&table->draft, needed + ahead * row, NULL) == 0)
+            return 0;
     return ctl_draft_reserve(&table->draft, needed, error);
 }
 
