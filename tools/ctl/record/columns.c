@@ -75,7 +75,7 @@ static void describe(ctl_draft *draft, int number, const column *it)
     fits_write_tdimll(draft->fits, number, it->shape->axes, lengths, &draft->status);
 }
 
-size_t ctl_columns_create(ctl_draft *draft, const ctl_layout *layout)
+size_t ctl_columns_create(ctl_draft *draft, const ctl_layout *layout, int more_cards)
 {
     const ctl_frame no_frame = {0};
     const ctl_gap no_gap = {0};
@@ -92,6 +92,8 @@ size_t ctl_columns_create(ctl_draft *draft, const ctl_layout *layout)
     }
     fits_create_tbl(draft->fits, BINARY_TBL, 0, COLUMNS, name, form, unit, "TELEMETRY",
                     &draft->status);
+    /* This is ignored once a TDIM has been written. */
+    fits_set_hdrsize(draft->fits, COLUMNS + more_cards, &draft->status);
     for (int i = 0; i < COLUMNS; i++)
         describe(draft, i + 1, &all.each[i]);
     return bytes;

@@ -48,9 +48,7 @@ static int begin(ctl_table *table, const ctl_layout *layout, aom_error *error)
     int code = ctl_draft_begin(draft, error);
     if (code != 0)
         return code;
-    table->row_bytes = ctl_columns_create(draft, layout);
-    /* A header that outgrew its blocks would have every row moved. */
-    fits_set_hdrsize(draft->fits, OTHER_CARDS + LISTED_GAPS, &draft->status);
+    table->row_bytes = ctl_columns_create(draft, layout, OTHER_CARDS + LISTED_GAPS);
     ctl_cards_of_origin(draft, table->loop);
     ctl_card_text(draft, "PIXTYPE", aom_type_name(layout->type), "of the sensor's stream");
     ctl_card_count(draft, "CLOCKOFF", layout->clock_offset, "[ns] EVENTS plus this is Unix time");
