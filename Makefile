@@ -31,7 +31,8 @@ sources = $(sort $(wildcard $(addsuffix /*.c,$(1))))
 
 LIBRARY_SOURCES := $(call sources,$(addprefix src/,base array stream engine engine/cpu multiplier \
 	control))
-DAEMON_SOURCES := $(filter-out src/daemon/main.c,$(call sources,src/loop src/daemon))
+DAEMON_SOURCES := $(filter-out src/daemon/main.c,$(call sources,src/loop src/loop/recipe \
+	src/loop/law src/loop/path src/loop/probe src/daemon))
 # Programs and tests link this archive, since they use more than the public symbols.
 INTERNAL := $(BUILD)/obj/internal.a
 RIG := $(call objects,$(call sources,tools/rig))

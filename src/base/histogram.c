@@ -32,6 +32,7 @@ void aom_histogram_add(aom_histogram *histogram, int64_t ns)
 {
     if (ns > atomic_load_explicit(&histogram->max, memory_order_relaxed))
         atomic_store_explicit(&histogram->max, ns, memory_order_relaxed);
+    aom_count(&histogram->sum, ns > 0 ? (uint64_t)ns : 0);
     aom_count(&histogram->bucket[bucket_of(ns)], 1);
 }
 
@@ -48,4 +49,17 @@ int64_t aom_histogram_quantile(const aom_histogram *histogram, double fraction)
             return aom_earlier(top_of(i), histogram->max);
     }
     return 0;
+}
+
+bool aom_histogram_coarse(const aom_histogram *histogram, int index, int64_t *bound,
+                          uint64_t *count)
+{
+    int first = index * (STEPS / 4), end = first + STEPS / 4;
+    if (end > LAST + 1)
+        return false;
+    *bound = end > LAST ? histogram->max : top_of(end - 1) + 1;
+    *count = 0;
+    for (int i = first; i < end; i++)
+        *count += histogram->bucket[i];
+    return true;
 }

@@ -1,6 +1,8 @@
 #include "base/memory.h"
 
 #include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -47,4 +49,16 @@ void aom_pages_free(void *pages)
         return;
     mapping whole = ((mapping *)pages)[-1];
     munmap(whole.start, whole.bytes);
+}
+
+void *aom_lines_alloc(size_t count, size_t size)
+{
+    if (count > SIZE_MAX / 2 / size)
+        return NULL;
+    size_t bytes = aom_round_up(count * size + 1, 64);
+    void *lines = aligned_alloc(64, bytes);
+    /* Not memset, which a compiler may turn into untouched zero pages. */
+    if (lines)
+        explicit_bzero(lines, bytes);
+    return lines;
 }

@@ -19,5 +19,7 @@ static inline size_t aom_min_size(size_t a, size_t b)
 void *aom_pages_alloc(size_t bytes);
 /* Gives the memory straight back to the system. Accepts NULL. */
 void aom_pages_free(void *pages);
+/* The same for vectors: aligned to a cache line, and given back with free(). */
+void *aom_lines_alloc(size_t count, size_t size);
 
 #endif

@@ -29,38 +29,55 @@ struct aom_server {
     client clients[AOM_MAX_CLIENTS];
 };
 
-static int send_reply(aom_wire *wire, int code, json_t *result, const aom_error *error)
+/* Clears the reply. */
+static int send_reply(aom_wire *wire, int code, aom_message *reply, const aom_error *error)
 {
-    aom_message reply = {0};
-    if (code == 0)
-        reply.body = json_pack("{s:b, s:o}", "ok", true, "result", result);
-    else
-        reply.body = json_pack("{s:b, s:i, s:o}", "ok", false, "code", code, "error",
-                               aom_json_text(error->message));
-    code = aom_wire_send(wire, &reply, NULL);
-    aom_message_clear(&reply);
+    if (code == 0) {
+        reply->body = json_pack("{s:b, s:o}", "ok", true, "result", reply->body);
+    } else {
+        aom_message_clear(reply);
+        reply->body = json_pack("{s:b, s:i, s:o}", "ok", false, "code", code, "error",
+                                aom_json_text(error->message));
+    }
+    code = aom_wire_send(wire, reply, NULL);
+    aom_message_clear(reply);
     return code;
+}
+
+bool aom_request_progress(const aom_request *request, uint64_t done, uint64_t total)
+{
+    struct pollfd client_end = {request->wire->socket, POLLOUT | POLLRDHUP, 0};
+    poll(&client_end, 1, 0);
+    if (client_end.revents & (POLLRDHUP | POLLHUP | POLLERR))
+        return false;
+    if (!(client_end.revents & POLLOUT))
+        return true;
+    aom_message line = {.body = json_pack("{s:{s:I, s:I}}", "progress", "done", (json_int_t)done,
+                                          "total", (json_int_t)total)};
+    int code = aom_wire_send(request->wire, &line, NULL);
+    aom_message_clear(&line);
+    return code == 0;
 }
 
 /* False once the conversation is over. */
 static bool answer(client *self, aom_request *request)
 {
     aom_error error;
-    json_t *result = NULL;
+    aom_message reply = {0};
     int code = aom_wire_receive(&self->wire, &request->message, &error);
     bool in_step = code == 0 || code == EBADMSG;
     if (code == ECONNRESET)
         return false;
     if (code == 0)
-        code = self->server->handler(self->server->context, request, &result, &error);
+        code = self->server->handler(self->server->context, request, &reply, &error);
     aom_message_clear(&request->message);
-    return send_reply(&self->wire, code, result, &error) == 0 && in_step;
+    return send_reply(&self->wire, code, &reply, &error) == 0 && in_step && !self->server->stopping;
 }
 
 static void *converse(void *argument)
 {
     client *self = argument;
-    aom_request request = {0};
+    aom_request request = {.wire = &self->wire};
     socklen_t size = sizeof request.sender;
     getsockopt(self->wire.socket, SOL_SOCKET, SO_PEERCRED, &request.sender, &size);
     while (answer(self, &request))
@@ -103,8 +120,26 @@ static void accept_client(aom_server *server)
     aom_error error;
     int code = admit(server, &wire, &error);
     if (code != 0) {
-        send_reply(&wire, code, NULL, &error);
+        send_reply(&wire, code, &(aom_message){0}, &error);
         aom_wire_close(&wire);
+    }
+}
+
+/* A handler's last reply is let through, unless its client is not reading. */
+static void hang_up(aom_server *server)
+{
+    client *end = server->clients + AOM_MAX_CLIENTS;
+    for (client *it = server->clients; it < end; it++)
+        if (it->in_use)
+            shutdown(it->wire.socket, SHUT_RD);
+    int64_t deadline = aom_now() + 100 * AOM_MS;
+    for (client *it = server->clients; it < end; it++) {
+        while (it->in_use && !it->finished && aom_now() < deadline)
+            aom_sleep(AOM_MS);
+        if (it->in_use) {
+            shutdown(it->wire.socket, SHUT_RDWR);
+            release(it);
+        }
     }
 }
 
@@ -122,12 +157,7 @@ static void *serve(void *argument)
         if (events[1].revents)
             accept_client(server);
     }
-    for (size_t i = 0; i < AOM_MAX_CLIENTS; i++)
-        if (server->clients[i].in_use)
-            shutdown(server->clients[i].wire.socket, SHUT_RDWR);
-    for (size_t i = 0; i < AOM_MAX_CLIENTS; i++)
-        if (server->clients[i].in_use)
-            release(&server->clients[i]);
+    hang_up(server);
     return NULL;
 }
 

@@ -1,118 +1,143 @@
 #include "daemon/commands.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include <aomatmul/version.h>
 
-#include "array/fit.h"
-#include "array/shape.h"
 #include "base/log.h"
 #include "base/names.h"
-#include "control/parcel.h"
-#include "daemon/daemon.h"
-#include "loop/keys.h"
+#include "daemon/call.h"
 
-static int choose(const json_t *object, const char *field, const char *const *names, int *choice,
+static int status(aom_call *call, aom_error *error)
+{
+    aom_daemon *daemon = call->daemon;
+    json_t *loops = json_array();
+    for (size_t i = 0; i < daemon->members; i++)
+        if (!call->member || call->member == &daemon->member[i])
+            json_array_append_new(loops, aom_loop_status(daemon->member[i].loop));
+    pthread_mutex_lock(&daemon->lock);
+    const char *refusal = daemon->reload_error.message;
+    call->reply->body =
+        json_pack("{s:s, s:i, s:o, s:o*, s:o}", "version", AOM_VERSION, "pid", (int)getpid(),
+                  "shm_dir", aom_json_text(daemon->shm_dir), "reload_error",
+                  *refusal ? aom_json_text(refusal) : NULL, "loops", loops);
+    pthread_mutex_unlock(&daemon->lock);
+    return call->reply->body ? 0 : aom_fail_memory(error);
+}
+
+static int reload(aom_call *call, aom_error *error)
+{
+    int code = aom_daemon_reload(call->daemon, &call->author, error);
+    return code != 0 ? code : status(call, error);
+}
+
+static void log_request(const aom_call *call)
+{
+    aom_log(AOM_LOG_INFO, "loop \"%s\": user %u asks for %s", call->member->name, call->author.uid,
+            call->author.command);
+}
+
+static int open_loop(aom_call *call, aom_error *error)
+{
+    log_request(call);
+    return aom_loop_open(call->member->loop, error);
+}
+
+static int close_loop(aom_call *call, aom_error *error)
+{
+    uint64_t frames = 0;
+    int code = aom_field_count(call->body, "frames", 1, UINT64_C(1) << 53, &frames, error);
+    if (code != 0)
+        return code;
+    log_request(call);
+    return aom_loop_close(call->member->loop, frames, error);
+}
+
+static int zero(aom_call *call, aom_error *error)
+{
+    log_request(call);
+    return aom_loop_zero(call->member->loop, error);
+}
+
+static const struct command {
+    const char *name;
+    aom_command *run;
+    bool needs_loop;
+    const char *fields; /* besides `command` and `loop`, each between spaces */
+} commands[] = {
+    {"status", status, false, ""},
+    {"reload", reload, false, ""},
+    {"load", aom_command_change, true, " arrays values "},
+    {"set", aom_command_change, true, " arrays values "},
+    {"rollback", aom_command_rollback, true, ""},
+    {"reset", aom_command_reset, true, " keys "},
+    {"open-loop", open_loop, true, ""},
+    {"close-loop", close_loop, true, " frames "},
+    {"zero", zero, true, ""},
+    {"take-reference", aom_command_take_reference, true, " frames timeout "},
+    {"measure-response", aom_command_measure_response, true,
+     " amplitude method frames settle timeout arrays "},
+    {"measure-delay", aom_command_measure_delay, true, " amplitude frames repeats timeout "},
+    {"record", aom_command_record, true, " frames timeout "},
+};
+
+#define COMMANDS (sizeof commands / sizeof *commands)
+
+static int choose(const json_t *body, const char *field, const char *const *names, int *index,
                   aom_error *error)
 {
-    const char *word = json_string_value(json_object_get(object, field));
-    int code = aom_name_find(names, word ? word : "", choice, error);
+    const char *word = json_string_value(json_object_get(body, field));
+    int code = aom_name_find(names, word ? word : "", index, error);
     return code != 0 ? aom_fail_within(error, code, "%s", field) : 0;
 }
 
-static int find_loop(const aom_daemon *daemon, const json_t *request, aom_loop **loop,
-                     aom_error *error)
+static int find_member(aom_call *call, aom_error *error)
 {
     const char *names[AOM_MAX_LOOPS + 1] = {0};
-    for (size_t i = 0; i < daemon->loops; i++)
-        names[i] = aom_loop_name(daemon->loop[i]);
+    for (size_t i = 0; i < call->daemon->members; i++)
+        names[i] = call->daemon->member[i].name;
     int index = 0;
-    if (choose(request, "loop", names, &index, error) != 0)
+    if (choose(call->body, "loop", names, &index, error) != 0)
         return error->code = ENOENT;
-    *loop = daemon->loop[index];
+    call->member = &call->daemon->member[index];
     return 0;
 }
 
-static int status(aom_daemon *daemon, const aom_request *request, json_t **result, aom_error *error)
+/* A misspelt `frames` must not close a loop for good. */
+static int check_fields(const struct command *command, json_t *body, aom_error *error)
 {
-    aom_loop *only = NULL;
-    const json_t *body = request->message.body;
-    int code = json_object_get(body, "loop") ? find_loop(daemon, body, &only, error) : 0;
-    if (code != 0)
-        return code;
-    json_t *loops = json_array();
-    for (size_t i = 0; i < daemon->loops; i++)
-        if (!only || only == daemon->loop[i])
-            json_array_append_new(loops, aom_loop_status(daemon->loop[i]));
-    *result = json_pack("{s:s, s:i, s:o, s:o}", "version", AOM_VERSION, "pid", (int)getpid(),
-                        "shm_dir", aom_json_text(daemon->config.shm_dir), "loops", loops);
-    return 0;
-}
-
-static int unpack_array(const json_t *label, int descriptor, aom_array *arrays, aom_change *change,
-                        aom_error *error)
-{
-    int key = 0, orientation = AOM_ORIENTATION_AUTO;
-    int code = choose(label, "key", aom_array_key_names, &key, error);
-    if (code == 0 && change->array[key])
-        code = aom_fail(error, EINVAL, "the %s is given twice", aom_array_key_names[key]);
-    if (code == 0 && json_object_get(label, "orientation"))
-        code = choose(label, "orientation", aom_orientation_names, &orientation, error);
-    if (code == 0)
-        code = aom_parcel_open(label, descriptor, &arrays[key], error);
-    if (code != 0)
-        return code;
-    change->array[key] = &arrays[key];
-    if (key == AOM_KEY_MATRIX)
-        change->orientation = orientation;
-    return 0;
-}
-
-static int unpack(const aom_message *message, aom_array *arrays, aom_change *change,
-                  aom_error *error)
-{
-    const json_t *labels = json_object_get(message->body, "arrays");
-    size_t count = json_array_size(labels);
-    if (count == 0 || count != message->descriptors)
-        return aom_fail(error, EINVAL,
-                        "a load needs `arrays`, and a descriptor for each; this has %zu and %zu",
-                        count, message->descriptors);
-    int code = 0;
-    for (size_t i = 0; code == 0 && i < count; i++)
-        code =
-            unpack_array(json_array_get(labels, i), message->descriptor[i], arrays, change, error);
-    return code;
-}
-
-static int load(aom_daemon *daemon, const aom_request *request, json_t **result, aom_error *error)
-{
-    aom_loop *loop = NULL;
-    aom_array arrays[AOM_ARRAY_KEYS] = {0};
-    aom_change change = {0};
-    int code = find_loop(daemon, request->message.body, &loop, error);
-    if (code == 0)
-        code = unpack(&request->message, arrays, &change, error);
-    if (code == 0)
-        code = aom_loop_change(loop, &change, error);
-    for (int key = 0; key < AOM_ARRAY_KEYS; key++) {
-        if (code == 0 && change.array[key])
-            aom_log(AOM_LOG_INFO, "loop \"%s\": user %u loaded a new %s of shape %s",
-                    aom_loop_name(loop), request->sender.uid, aom_array_key_names[key],
-                    aom_shape_format(&arrays[key].shape).text);
-        aom_parcel_close(&arrays[key]);
+    const char *field;
+    const json_t *value;
+    json_object_foreach(body, field, value) {
+        aom_path_text spaced = aom_path_format(" %.100s ", field);
+        if (!strstr(" command loop ", spaced.text) && !strstr(command->fields, spaced.text))
+            return aom_fail(error, EINVAL, "`%s` takes no field `%s`", command->name, field);
     }
-    if (code == 0)
-        *result = aom_loop_status(loop);
-    return code;
+    return 0;
 }
 
-int aom_daemon_answer(void *context, const aom_request *request, json_t **result, aom_error *error)
+int aom_daemon_answer(void *context, const aom_request *request, aom_message *reply,
+                      aom_error *error)
 {
-    static const char *const names[] = {"status", "load", NULL};
-    static __typeof__(status) *const commands[] = {status, load};
-    int index = 0;
-    int code = choose(request->message.body, "command", names, &index, error);
-    return code != 0 ? code : commands[index](context, request, result, error);
+    const char *names[COMMANDS + 1] = {0};
+    for (size_t i = 0; i < COMMANDS; i++)
+        names[i] = commands[i].name;
+    json_t *body = request->message.body;
+    int index = 0, code = choose(body, "command", names, &index, error);
+    const struct command *command = &commands[index];
+    aom_call call = {.daemon = context,
+                     .request = request,
+                     .body = body,
+                     .author = {command->name, request->sender.uid, request->sender.pid},
+                     .reply = reply};
+    if (code == 0)
+        code = check_fields(command, body, error);
+    if (code == 0 && (command->needs_loop || json_object_get(body, "loop")))
+        code = find_member(&call, error);
+    if (code == 0)
+        code = command->run(&call, error);
+    if (code == 0 && !reply->body && call.member)
+        reply->body = aom_loop_status(call.member->loop);
+    return code;
 }

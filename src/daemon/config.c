@@ -15,6 +15,7 @@
 enum {
     SOCKET,
     SHM_DIR,
+    STATE_DIR,
     LOCK_MEMORY,
     OPTIONS
 };
@@ -25,6 +26,8 @@ const aom_option aom_daemon_options[OPTIONS + 1] = {
      .help = "The control socket. Default: `" AOM_DEFAULT_SOCKET "`."},
     [SHM_DIR] = {"shm_dir", AOM_OPTION_PATH, offsetof(aom_config, shm_dir),
      .help = "The streams' folder. Default: `$MILK_SHM_DIR`, `/milk/shm` or `/tmp`."},
+    [STATE_DIR] = {"state_dir", AOM_OPTION_PATH, offsetof(aom_config, state_dir),
+     .help = "Where live changes are kept. Default: nowhere, so they end with the daemon."},
     [LOCK_MEMORY] = {"lock_memory", AOM_OPTION_FLAG, offsetof(aom_config, lock_memory),
      .fallback = true, .help = "Keep the daemon's memory from being paged out."},
 };
@@ -40,8 +43,12 @@ static int read_general(const aom_document *document, aom_config *config, aom_er
         return code;
     if (!config->socket[0])
         snprintf(config->socket, sizeof config->socket, "%s", AOM_DEFAULT_SOCKET);
+    /* Unlike milk, never another folder for a variable that names none: it may have the mirror. */
+    const char *variable = getenv("MILK_SHM_DIR");
     if (!config->shm_dir[0])
-        snprintf(config->shm_dir, sizeof config->shm_dir, "%s", aom_stream_directory());
+        snprintf(config->shm_dir, sizeof config->shm_dir, "%s",
+                 variable && *variable ? variable : aom_stream_directory());
+    config->state_origin = origins[STATE_DIR];
     config->socket_origin =
         origins[SOCKET].text[0] ? origins[SOCKET] : aom_document_origin(document, root);
 
@@ -52,7 +59,8 @@ static int read_general(const aom_document *document, aom_config *config, aom_er
     struct stat folder;
     code = stat(config->shm_dir, &folder) != 0 ? errno : S_ISDIR(folder.st_mode) ? 0 : ENOTDIR;
     if (code != 0)
-        return aom_fail_system(error, code, "%s: shm_dir: %s", origins[SHM_DIR].text,
+        return aom_fail_system(error, code, "%s%s: %s", origins[SHM_DIR].text,
+                               origins[SHM_DIR].text[0] ? ": shm_dir" : "MILK_SHM_DIR",
                                config->shm_dir);
     return 0;
 }

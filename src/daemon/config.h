@@ -10,8 +10,9 @@
 typedef struct aom_config {
     char socket[PATH_MAX];
     char shm_dir[PATH_MAX];
+    char state_dir[PATH_MAX];
     bool lock_memory;
-    aom_origin socket_origin;
+    aom_origin socket_origin, state_origin;
     size_t loops;
     aom_loop_settings *loop;
 } aom_config;

@@ -1,5 +1,7 @@
 #include "daemon/daemon.h"
 
+#include <inttypes.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include <systemd/sd-daemon.h>
@@ -8,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/thread.h"
 #include "control/listener.h"
 #include "daemon/commands.h"
 #include "daemon/host.h"
@@ -23,14 +26,16 @@ static bool is_stopping(const aom_daemon *daemon)
     return aom_beacon_get(&daemon->site.stop) != 0;
 }
 
-static int configure(aom_daemon *daemon, const char *path, aom_placement *placements,
-                     aom_error *error)
+static int configure(aom_daemon *daemon, aom_placement *placements, aom_error *error)
 {
     aom_config *config = &daemon->config;
-    int code = aom_config_read(path, config, error);
+    int code = aom_config_read(daemon->config_path, config, error);
     if (code != 0)
         return code;
+    if (!realpath(config->shm_dir, daemon->shm_dir))
+        return aom_fail_system(error, errno, "%s", config->shm_dir);
     daemon->site.directory = config->shm_dir;
+    daemon->site.stash = config->state_dir[0] ? config->state_dir : NULL;
     cpu_set_t spare;
     if (sched_getaffinity(0, sizeof spare, &spare) != 0)
         return aom_fail_system(error, errno, "cannot tell which cores this process may use");
@@ -51,15 +56,15 @@ static void unconfigure(aom_daemon *daemon)
 
 static int start_loops(aom_daemon *daemon, const aom_placement *placements, aom_error *error)
 {
-    const aom_config *config = &daemon->config;
+    aom_config *config = &daemon->config;
     int code = 0;
     for (size_t i = 0; code == 0 && i < config->loops && !is_stopping(daemon); i++) {
-        code = aom_loop_create(&daemon->site, &config->loop[i], &placements[i], &daemon->loop[i],
-                               error);
-        daemon->loops += code == 0;
+        code = aom_member_create(&daemon->member[i], &daemon->site, config, i, &placements[i],
+                                 daemon->reset_state, error);
+        daemon->members += code == 0;
     }
-    for (size_t i = 0; code == 0 && i < daemon->loops && !is_stopping(daemon); i++)
-        code = aom_loop_start(daemon->loop[i], error);
+    for (size_t i = 0; code == 0 && i < daemon->members && !is_stopping(daemon); i++)
+        code = aom_loop_start(daemon->member[i].loop, error);
     return code;
 }
 
@@ -72,6 +77,23 @@ static int open_socket(aom_daemon *daemon, aom_listener *listener, aom_server **
     return aom_server_start(listener->socket, aom_daemon_answer, daemon, server, error);
 }
 
+/* On a thread of its own, so that a stop does not wait for a reload's files. */
+static void *serve_reloads(void *argument)
+{
+    aom_daemon *daemon = argument;
+    for (uint32_t done = 0; aom_beacon_wait(&daemon->reloads, done, 0, AOM_NEVER);) {
+        done = aom_beacon_get(&daemon->reloads);
+        if (is_stopping(daemon))
+            break;
+        aom_error error;
+        sd_notifyf(0, "RELOADING=1\nMONOTONIC_USEC=%" PRId64, aom_now() / AOM_US);
+        int code = aom_daemon_reload(
+            daemon, &(aom_author){"SIGHUP", daemon->hup_uid, daemon->hup_pid}, &error);
+        sd_notifyf(0, "READY=1\nSTATUS=%s", code != 0 ? "The last reload was refused" : "");
+    }
+    return NULL;
+}
+
 static void serve(aom_daemon *daemon, const aom_placement *placements, aom_listener *listener)
 {
     aom_error error;
@@ -81,7 +103,12 @@ static void serve(aom_daemon *daemon, const aom_placement *placements, aom_liste
     if (start_loops(daemon, placements, &error) != 0 ||
         (!is_stopping(daemon) && open_socket(daemon, listener, &server, &error) != 0))
         fail(daemon, &error);
-    if (server) {
+    pthread_t reloader;
+    bool reloading =
+        server && aom_thread_start(&reloader, "reload", serve_reloads, daemon, &error) == 0;
+    if (server && !reloading)
+        fail(daemon, &error);
+    if (reloading) {
         aom_log(AOM_LOG_INFO, "version " AOM_VERSION " is ready at %s, with streams in %s",
                 daemon->config.socket, daemon->config.shm_dir);
         sd_notify(0, "READY=1");
@@ -92,21 +119,24 @@ static void serve(aom_daemon *daemon, const aom_placement *placements, aom_liste
     /* What others can see goes first; the rest may be cut short by the deadline of a stop. */
     aom_beacon_set(&daemon->site.stop, 1);
     aom_listener_withdraw(listener);
-    for (size_t i = 0; i < daemon->loops; i++)
-        aom_loop_halt(daemon->loop[i]);
+    for (size_t i = 0; i < daemon->members; i++)
+        aom_loop_halt(daemon->member[i].loop);
     aom_server_stop(server);
     if (listener->socket >= 0)
         close(listener->socket);
-    for (size_t i = 0; i < daemon->loops; i++)
-        aom_loop_destroy(daemon->loop[i]);
+    aom_beacon_set(&daemon->reloads, aom_beacon_get(&daemon->reloads) + 1);
+    if (reloading)
+        pthread_join(reloader, NULL);
+    for (size_t i = 0; i < daemon->members; i++)
+        aom_member_destroy(&daemon->member[i]);
 }
 
-void aom_daemon_run(aom_daemon *daemon, const char *config_path)
+void aom_daemon_run(aom_daemon *daemon)
 {
     aom_error error;
     aom_placement placements[AOM_MAX_LOOPS];
     aom_listener listener;
-    int code = configure(daemon, config_path, placements, &error);
+    int code = configure(daemon, placements, &error);
     if (code == 0 && (code = aom_listener_claim(&listener, daemon->config.socket, &error)) != 0)
         aom_error_prepend(&error, code, "%s", daemon->config.socket_origin.text);
     if (code == 0)
@@ -116,15 +146,16 @@ void aom_daemon_run(aom_daemon *daemon, const char *config_path)
     unconfigure(daemon);
 }
 
-void aom_daemon_check(aom_daemon *daemon, const char *config_path)
+void aom_daemon_check(aom_daemon *daemon)
 {
     aom_error error;
     aom_placement placements[AOM_MAX_LOOPS];
-    if (configure(daemon, config_path, placements, &error) != 0)
+    if (configure(daemon, placements, &error) != 0)
         fail(daemon, &error);
     else
         for (size_t i = 0; i < daemon->config.loops; i++)
-            if (aom_loop_check(&daemon->site, &daemon->config.loop[i], &error) != 0)
+            if (aom_member_check(&daemon->site, &daemon->config, i, daemon->reset_state, &error) !=
+                0)
                 fail(daemon, &error);
     unconfigure(daemon);
 }

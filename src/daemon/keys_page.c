@@ -14,6 +14,9 @@ static void print_values(FILE *out, const aom_option *option)
     case AOM_OPTION_FLAG:
         fputs(option->fallback != 0 ? "`true`, `false`" : "`false`, `true`", out);
         break;
+    case AOM_OPTION_SWITCH:
+        fputs("`true` or `false`", out);
+        break;
     case AOM_OPTION_CHOICE:
         for (int i = 0; option->choices[i]; i++)
             fprintf(out, "%s`\"%s\"`", i > 0 ? ", " : "", option->choices[i]);
@@ -27,17 +30,20 @@ static void print_values(FILE *out, const aom_option *option)
         fprintf(out, ", %g to %g", option->least, option->most);
         break;
     default:
-        fprintf(out, "%s%s", nouns[option->kind], option->required ? "; required" : "");
+        fprintf(out, "%s%s%s", nouns[option->kind],
+                option->kind == AOM_OPTION_ARRAY && option->least < option->most ? " or a number"
+                                                                                 : "",
+                option->required ? "; required" : "");
     }
 }
 
 static void print_table(FILE *out, const char *heading, const aom_option *table)
 {
-    fprintf(out, "| %s | Values, default first | Meaning |\n|---|---|---|\n", heading);
+    fprintf(out, "| %s | Values, default first | Live | Meaning |\n|---|---|---|---|\n", heading);
     for (const aom_option *option = table; option->key; option++) {
         fprintf(out, "| `%s` | ", option->key);
         print_values(out, option);
-        fprintf(out, " | %s |\n", option->help);
+        fprintf(out, " | %s | %s |\n", option->live ? "yes" : "", option->help);
     }
 }
 

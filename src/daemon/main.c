@@ -17,16 +17,19 @@
 /* A frame's thread sees a stop within 100 ms. What is still at work after this is reading a file
  * or waiting for a device, and the kernel can clear that away. */
 #define STOP_TIME (500 * AOM_MS)
+#define LONGEST_RAMP (80 * AOM_SECOND)
 
 static const char help[] =
     "Usage: aomatmuld -c FILE [--check]\n"
     "\n"
     "Turns each wavefront-sensor frame into a mirror command, over milk's shared-memory streams:\n"
     "    command = alpha * matrix x (frame - reference) + offset\n"
-    "It stays in the foreground and logs to standard error. SIGTERM or Ctrl-C stops it.\n"
+    "With a `filter`, that result is integrated, and takes the feedback's minus sign.\n"
+    "It stays in the foreground and logs to standard error. SIGHUP reloads; SIGTERM stops it.\n"
     "\n"
     "  -c, --config FILE  the configuration\n"
     "      --check        check the configuration and its files, and exit\n"
+    "      --reset-state  set aside what is stored in state_dir, and start from the configuration\n"
     "      --keys         list the configuration's keys\n"
     "  -h, --help         this text\n"
     "  -V, --version      the version\n"
@@ -35,24 +38,48 @@ static const char help[] =
     "    socket = \"/tmp/aomatmul.sock\";\n"
     "    loops = ({ name = \"ho\"; input = \"wfs\"; output = \"dm\"; matrix = \"cm.fits\"; });\n";
 
-typedef struct job {
-    const char *config_path;
-    aom_daemon daemon;
-} job;
-
 static void *run(void *argument)
 {
-    job *self = argument;
-    aom_daemon_run(&self->daemon, self->config_path);
-    aom_beacon_set(&self->daemon.site.stop, 1);
+    aom_daemon *daemon = argument;
+    aom_daemon_run(daemon);
+    aom_beacon_set(&daemon->site.stop, 1);
     /* Wakes the main thread, if it was not a signal that stopped the daemon. */
     kill(getpid(), SIGTERM);
     return NULL;
 }
 
-static int supervise(job *self)
+static void take_signals(aom_daemon *daemon, const sigset_t *signals)
 {
-    aom_site *site = &self->daemon.site;
+    struct timespec tick = aom_timespec(200 * AOM_MS);
+    while (!aom_beacon_get(&daemon->site.stop)) {
+        siginfo_t sender;
+        int received = sigtimedwait(signals, &sender, &tick);
+        if (received == SIGHUP) {
+            daemon->hup_uid = sender.si_uid;
+            daemon->hup_pid = sender.si_pid;
+            aom_beacon_set(&daemon->reloads, aom_beacon_get(&daemon->reloads) + 1);
+        } else if (received > 0) {
+            aom_beacon_set(&daemon->site.stop, 1);
+        }
+    }
+}
+
+/* False if the thread is still at work when the time is up. Only a ramp adds to that. */
+static bool await_stop(const aom_site *site, pthread_t thread)
+{
+    int64_t start = aom_now();
+    for (int64_t deadline = start + STOP_TIME; pthread_tryjoin_np(thread, NULL) != 0;) {
+        if (site->ramps > 0 && aom_now() < start + LONGEST_RAMP)
+            deadline = aom_now() + STOP_TIME;
+        if (aom_now() > deadline)
+            return false;
+        aom_sleep(2 * AOM_MS);
+    }
+    return true;
+}
+
+static int supervise(aom_daemon *daemon)
+{
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGTERM);
@@ -60,24 +87,17 @@ static int supervise(job *self)
     sigaddset(&signals, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
 
     aom_error error;
     pthread_t thread;
-    if (aom_thread_start(&thread, "daemon", run, self, &error) != 0) {
+    if (aom_thread_start(&thread, "daemon", run, daemon, &error) != 0) {
         aom_log(AOM_LOG_ERROR, "%s", error.message);
         return EXIT_FAILURE;
     }
-    struct timespec tick = aom_timespec(200 * AOM_MS);
-    while (!aom_beacon_get(&site->stop)) {
-        int received = sigtimedwait(&signals, NULL, &tick);
-        if (received == SIGHUP)
-            aom_log(AOM_LOG_WARNING, "SIGHUP is ignored; the configuration is read only at start");
-        else if (received > 0)
-            aom_beacon_set(&site->stop, 1);
-    }
-    struct timespec deadline = aom_timespec(aom_clock_read(CLOCK_REALTIME) + STOP_TIME);
-    bool finished = pthread_timedjoin_np(thread, NULL, &deadline) == 0;
-    int status = site->failed ? EXIT_FAILURE : EXIT_SUCCESS;
+    take_signals(daemon, &signals);
+    bool finished = await_stop(&daemon->site, thread);
+    int status = daemon->site.failed ? EXIT_FAILURE : EXIT_SUCCESS;
     if (status == EXIT_SUCCESS)
         aom_log(AOM_LOG_INFO, "stopped");
     if (!finished)
@@ -85,12 +105,12 @@ static int supervise(job *self)
     return status;
 }
 
-static int check(job *self)
+static int check(aom_daemon *daemon)
 {
-    aom_daemon_check(&self->daemon, self->config_path);
-    if (self->daemon.site.failed)
+    aom_daemon_check(daemon);
+    if (daemon->site.failed)
         return EXIT_FAILURE;
-    printf("%s: no fault found\n", self->config_path);
+    printf("%s: no fault found\n", daemon->config_path);
     return EXIT_SUCCESS;
 }
 
@@ -104,11 +124,14 @@ static int wrong_usage(const char *problem)
 
 int main(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"config", required_argument, NULL, 'c'}, {"check", no_argument, NULL, 'C'},
-        {"keys", no_argument, NULL, 'K'},         {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},      {0}};
-    job self = {0};
+    static const struct option options[] = {{"config", required_argument, NULL, 'c'},
+                                            {"check", no_argument, NULL, 'C'},
+                                            {"keys", no_argument, NULL, 'K'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {"version", no_argument, NULL, 'V'},
+                                            {"reset-state", no_argument, NULL, 'R'},
+                                            {0}};
+    aom_daemon self = {.lock = PTHREAD_MUTEX_INITIALIZER};
     bool only_check = false;
     for (int option; (option = getopt_long(argc, argv, "c:hV", options, NULL)) != -1;) {
         switch (option) {
@@ -117,6 +140,9 @@ int main(int argc, char **argv)
             break;
         case 'C':
             only_check = true;
+            break;
+        case 'R':
+            self.reset_state = true;
             break;
         case 'K':
             aom_print_keys(stdout);

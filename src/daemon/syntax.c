@@ -102,15 +102,21 @@ static json_t *value_of(const config_setting_t *setting)
     return value;
 }
 
-static int anchor(const aom_document *document, char *path, aom_error *error)
+static int anchor(const aom_document *document, const aom_option *option, void *values,
+                  aom_error *error)
 {
-    size_t folder = strlen(document->folder), length = strlen(path);
-    if (path[0] == '/' || length == 0)
+    void *field = (char *)values + option->offset;
+    aom_array_setting *array = option->kind == AOM_OPTION_ARRAY ? field : NULL;
+    char *path = array ? array->path : field;
+    size_t folder = strlen(document->folder);
+    if ((array ? array->form != AOM_FORM_FILE : option->kind != AOM_OPTION_PATH) || path[0] == '/')
         return 0;
-    if (folder + length >= PATH_MAX)
+    if (folder + strlen(path) >= PATH_MAX)
         return aom_fail(error, ENAMETOOLONG, "the path is too long");
-    memmove(path + folder, path, length + 1);
+    memmove(path + folder, path, strlen(path) + 1);
     memcpy(path, document->folder, folder);
+    if (array)
+        array->anchor = folder;
     return 0;
 }
 
@@ -121,19 +127,19 @@ typedef struct reader {
     aom_origin *origins;
 } reader;
 
-static bool names_group(const aom_option *table, const char *name)
+/* NULL if that is no group's name. */
+static const aom_option *first_of_group(const aom_option *table, const char *name)
 {
-    for (size_t length = strlen(name); table->key; table++)
-        if (strncmp(table->key, name, length) == 0 && table->key[length] == '.')
-            return true;
-    return false;
+    while (table->key && !aom_option_in_group(table, name))
+        table++;
+    return table->key ? table : NULL;
 }
 
 static int read_option(const reader *self, const char *key, const config_setting_t *setting,
                        aom_error *error)
 {
     aom_origin origin = aom_document_origin(self->document, setting);
-    if (names_group(self->table, key))
+    if (first_of_group(self->table, key))
         return aom_fail(error, EINVAL, "%s: `%s` must be a group: %s = { ... };", origin.text, key,
                         key);
     const aom_option *option = NULL;
@@ -142,8 +148,8 @@ static int read_option(const reader *self, const char *key, const config_setting
     if (code == 0)
         code = aom_option_set(option, self->values, value, error);
     json_decref(value);
-    if (code == 0 && (option->kind == AOM_OPTION_PATH || option->kind == AOM_OPTION_ARRAY))
-        code = anchor(self->document, (char *)self->values + option->offset, error);
+    if (code == 0)
+        code = anchor(self->document, option, self->values, error);
     if (code != 0)
         return aom_fail_within(error, code, "%s", origin.text);
     self->origins[option - self->table] = origin;
@@ -153,9 +159,13 @@ static int read_option(const reader *self, const char *key, const config_setting
 static int read_member(const reader *self, const config_setting_t *member, aom_error *error)
 {
     const char *name = config_setting_name(member);
-    if (!config_setting_is_group(member) ||
-        (!names_group(self->table, name) && config_setting_length(member) == 0))
+    const aom_option *first = first_of_group(self->table, name);
+    bool empty = config_setting_length(member) == 0;
+    if (!config_setting_is_group(member) || (empty && !first))
         return read_option(self, name, member, error);
+    if (empty && first->leads)
+        return aom_fail(error, EINVAL, "%s: `%s` is empty; it needs `%s`",
+                        aom_document_origin(self->document, member).text, name, first->key);
     int code = 0;
     for (int i = 0; code == 0 && i < config_setting_length(member); i++) {
         const config_setting_t *inner = config_setting_get_elem(member, (unsigned)i);

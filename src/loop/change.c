@@ -1,54 +1,209 @@
-/* Replacing a loop's parameters, off the frame's path. */
+#include "loop/change.h"
+
 #include "array/shape.h"
+#include "base/clock.h"
 #include "loop/internal.h"
-#include "loop/keys.h"
 
 /* Reading the files again is worth it only for other streams, or because they may be mended. */
 #define RETRY_TIME (5 * AOM_SECOND)
 
-static aom_sides sides_now(aom_loop *loop)
+aom_sides aom_loop_expects(const aom_loop *loop)
 {
-    pthread_mutex_lock(&loop->tending);
     aom_sides sides = loop->sides;
-    pthread_mutex_unlock(&loop->tending);
+    if (loop->set && sides.inputs.shape.axes == 0)
+        sides.inputs = (aom_side){*aom_recipe_shape(loop->recipe, AOM_INPUTS), "the loop's inputs"};
+    if (loop->set && sides.outputs.shape.axes == 0)
+        sides.outputs =
+            (aom_side){*aom_recipe_shape(loop->recipe, AOM_OUTPUTS), "the loop's outputs"};
     return sides;
 }
 
-/* Swaps *recipe and *set with the loop's. The streams may have changed during the preparation. */
-static int commit(aom_loop *loop, aom_recipe **recipe, aom_parameters **set, aom_error *error)
+void aom_loop_sweep(aom_loop *loop)
 {
-    pthread_mutex_lock(&loop->tending);
-    int code = loop->path ? aom_recipe_fits(*recipe, &loop->sides, error) : 0;
-    if (code == 0) {
-        aom_recipe *old = loop->recipe;
-        loop->recipe = *recipe;
-        *recipe = old;
-        *set = atomic_exchange(&loop->handover.current, *set);
+    if (loop->lingering && loop->lingering != loop->gated) {
+        aom_parameters_destroy(loop->lingering);
+        loop->lingering = NULL;
     }
-    pthread_mutex_unlock(&loop->tending);
-    return code;
 }
 
-/* Takes over the recipe. EAGAIN: it is now the loop's, but still unresolved. */
-static int adopt(aom_loop *loop, aom_recipe *recipe, const aom_sides *sides, aom_error *error)
+static int open_change(aom_loop *loop, aom_change *change, aom_error *error)
 {
-    aom_parameters *set = NULL;
-    int resolved = aom_recipe_resolve(recipe, sides, error);
-    int code = resolved == EAGAIN && !loop->handover.current ? 0 : resolved;
-    if (resolved == 0) {
-        code = aom_parameters_create(recipe, loop->multiplier, loop->handover.current, &set, error);
-        if (code != 0)
-            aom_error_prepend(error, code, "loop \"%s\": cannot prepare the matrix",
-                              loop->settings.name);
+    *change = (aom_change){.loop = loop, .current = loop->recipe};
+    change->recipe = aom_recipe_copy(loop->recipe);
+    return change->recipe ? 0 : aom_fail_memory(error);
+}
+
+static void close_change(aom_change *change)
+{
+    aom_parameters_destroy(change->set);
+    aom_recipe_destroy(change->recipe);
+    *change = (aom_change){0};
+}
+
+int aom_change_begin(aom_loop *loop, aom_change *change, aom_error *error)
+{
+    pthread_mutex_lock(&loop->changing);
+    return open_change(loop, change, error);
+}
+
+void aom_change_end(aom_change *change)
+{
+    aom_loop *loop = change->loop;
+    close_change(change);
+    for (int key = 0; loop->previous && key < AOM_MATRIX_KEYS; key++) {
+        aom_ingredient *matrix = loop->previous->ingredient[key];
+        if (matrix && matrix != loop->recipe->ingredient[key])
+            aom_ingredient_stash(matrix, loop->site->stash);
     }
-    if (code == 0 && set && !loop->handover.current)
-        aom_recipe_log(recipe);
-    if (code == 0)
-        code = commit(loop, &recipe, &set, error);
-    aom_handover_outwait(&loop->handover, set);
-    aom_parameters_destroy(set);
-    aom_recipe_destroy(recipe);
-    return code != 0 ? code : resolved;
+    pthread_mutex_unlock(&loop->changing);
+}
+
+static void reconcile(aom_recipe *recipe, const aom_recipe *current, const aom_option *option,
+                      const aom_loop_settings *configured)
+{
+    int key = aom_array_key_find(option->key);
+    uint64_t bit = aom_option_bit(option);
+    aom_form form = key >= 0 ? recipe->settings.array[key].form : AOM_FORM_NONE;
+    bool differs = !aom_option_equal(option, &recipe->settings, configured);
+    /* A reload has read another array from the same file. */
+    if (form == AOM_FORM_FILE && recipe->ingredient[key] && !(current->overridden & bit))
+        differs = differs || recipe->ingredient[key] != current->ingredient[key];
+    if (differs)
+        recipe->overridden |= bit;
+    if (differs && form == AOM_FORM_FILE && recipe->ingredient[key])
+        recipe->settings.array[key] = (aom_array_setting){.form = AOM_FORM_LOADED};
+    if (form == AOM_FORM_STREAM &&
+        aom_option_equal(option, &recipe->settings, &current->settings)) {
+        recipe->ingredient[key] = aom_ingredient_hold(current->ingredient[key]);
+        if (aom_key_is_matrix(key))
+            recipe->reading[key] = current->reading[key];
+    }
+}
+
+int aom_change_roll_back(aom_change *change, const aom_loop_settings *configured, aom_error *error)
+{
+    const aom_loop *loop = change->loop;
+    if (!loop->previous)
+        return aom_fail(error, ENOENT,
+                        "loop \"%s\" has no earlier set: nothing has changed since "
+                        "the daemon started",
+                        loop->settings.name);
+    aom_recipe_destroy(change->recipe);
+    change->recipe = aom_recipe_copy(loop->previous);
+    if (!change->recipe)
+        return aom_fail_memory(error);
+    for (const aom_option *option = aom_loop_options; option->key; option++)
+        if (option->live)
+            reconcile(change->recipe, loop->recipe, option, configured);
+    return 0;
+}
+
+/* A file that was read again and is the same costs no preparation, and is no change. */
+static void keep_equal_files(aom_recipe *recipe, const aom_recipe *before)
+{
+    for (int key = 0; key < AOM_ARRAY_KEYS; key++) {
+        aom_ingredient **new = &recipe->ingredient[key], *old = before->ingredient[key];
+        if (recipe->settings.array[key].form == AOM_FORM_FILE && *new &&old &&*new != old &&
+            (*new)->array.data && aom_ingredient_equal(*new, old)) {
+            aom_ingredient_drop(*new);
+            *new = aom_ingredient_hold(old);
+        }
+    }
+}
+
+/* EAGAIN: the recipe is sound as far as can be told, but has no set yet. */
+static int prepare(aom_change *change, aom_error *error)
+{
+    aom_loop *loop = change->loop;
+    pthread_mutex_lock(&loop->tending);
+    aom_sides sides = aom_loop_expects(loop);
+    pthread_mutex_unlock(&loop->tending);
+    int code = aom_recipe_resolve(change->recipe, &sides, loop->site->directory, error);
+    if (code != 0)
+        return code;
+    keep_equal_files(change->recipe, loop->recipe);
+    const aom_reading *reading = change->recipe->reading;
+    if (loop->set)
+        change->recipe->generation =
+            loop->recipe->generation + (change->recipe->ingredient[AOM_KEY_MATRIX] !=
+                                            loop->recipe->ingredient[AOM_KEY_MATRIX] ||
+                                        reading->orientation != loop->recipe->reading->orientation);
+    return aom_parameters_create(change->recipe, &loop->multipliers,
+                                 &(aom_edition){loop->recipe, loop->set}, &change->set, error);
+}
+
+int aom_change_prepare(aom_change *change, aom_error *error)
+{
+    const aom_recipe *before = change->current;
+    aom_recipe *recipe = change->recipe;
+    const aom_ingredient *matrix = recipe->ingredient[AOM_KEY_MATRIX];
+    recipe->generation =
+        before->generation + (matrix && matrix != before->ingredient[AOM_KEY_MATRIX]);
+    int code = prepare(change, error);
+    if (code != EAGAIN)
+        return code;
+    /* A loop that has never had a set takes what it cannot judge yet, and goes on waiting. */
+    return change->loop->set ? error->code = EINVAL : 0;
+}
+
+static bool is_a_change(const aom_recipe *before, const aom_recipe *after)
+{
+    for (const aom_option *option = aom_loop_options; option->key; option++)
+        if (option->live && !aom_recipe_same(before, after, option))
+            return true;
+    return false;
+}
+
+/* Swaps the change's recipe and set with the loop's. */
+static int hand_over(aom_change *change, aom_error *error)
+{
+    aom_loop *loop = change->loop;
+    int code = loop->path ? aom_recipe_fits(change->recipe, &loop->sides, error) : 0;
+    if (code != 0)
+        return code;
+    aom_loop_send(loop, &(aom_errand){.kind = AOM_ERRAND_ADOPT, .set = change->set});
+    aom_recipe *recipe = loop->recipe;
+    aom_parameters *set = loop->set;
+    loop->recipe = change->recipe;
+    loop->set = change->set;
+    change->recipe = recipe;
+    change->set = set;
+    loop->changes++;
+    aom_loop_tend_outlets(loop);
+    if (loop->path)
+        aom_loop_note_course(loop);
+    return 0;
+}
+
+int aom_change_commit(aom_change *change, aom_error *error)
+{
+    aom_loop *loop = change->loop;
+    bool remembered = !change->passing && is_a_change(loop->recipe, change->recipe);
+    if (change->set)
+        aom_recipe_log(change->recipe, loop->set ? loop->recipe : NULL);
+    pthread_mutex_lock(&loop->tending);
+    int code = hand_over(change, error);
+    pthread_mutex_unlock(&loop->tending);
+    if (code != 0)
+        return code;
+    change->current = loop->recipe;
+    loop->tried_result.code = 0;
+
+    /* Read once: a frame leaves the gate at any moment, but only ever for the new set. */
+    if (change->set && change->set == loop->gated) {
+        aom_parameters_destroy(loop->lingering);
+        loop->lingering = change->set;
+        change->set = NULL;
+    }
+    if (!remembered)
+        return 0;
+    aom_recipe_destroy(loop->previous);
+    loop->previous = change->recipe;
+    change->recipe = NULL;
+    for (int key = 0; key < AOM_ARRAY_KEYS; key++)
+        if (loop->previous->settings.array[key].form == AOM_FORM_STREAM)
+            aom_recipe_forget(loop->previous, key);
+    return 0;
 }
 
 static bool was_tried(const aom_loop *loop, const aom_sides *sides)
@@ -61,66 +216,26 @@ static bool was_tried(const aom_loop *loop, const aom_sides *sides)
 
 int aom_loop_resolve(aom_loop *loop, aom_error *error)
 {
-    aom_sides sides = sides_now(loop);
-    if (!was_tried(loop, &sides)) {
-        aom_recipe *recipe = aom_recipe_copy(loop->recipe);
-        if (!recipe)
-            return aom_fail_memory(error);
-        loop->tried_result.code = adopt(loop, recipe, &sides, &loop->tried_result);
+    pthread_mutex_lock(&loop->tending);
+    aom_sides sides = loop->sides;
+    pthread_mutex_unlock(&loop->tending);
+    if (was_tried(loop, &sides)) {
+        *error = loop->tried_result;
+        return error->code;
+    }
+    aom_change change;
+    int code = open_change(loop, &change, error);
+    change.passing = true;
+    if (code == 0)
+        code = prepare(&change, error);
+    if (code == 0)
+        code = aom_change_commit(&change, error);
+    close_change(&change);
+    if (code != 0) {
+        loop->tried_result = *error;
+        loop->tried_result.code = code;
         loop->tried = sides;
         loop->tried_at = aom_now();
     }
-    *error = loop->tried_result;
-    return error->code;
-}
-
-static int edit(aom_recipe *recipe, const aom_change *change, aom_error *error)
-{
-    for (int key = 0; key < AOM_ARRAY_KEYS; key++) {
-        if (!change->array[key])
-            continue;
-        aom_source *source = NULL;
-        int code = aom_source_copy(key, change->array[key], &source, error);
-        if (code != 0)
-            return aom_fail_within(error, code, "loop \"%s\": %s", recipe->settings.name,
-                                   aom_array_key_names[key]);
-        aom_recipe_put(recipe, key, source, change->orientation);
-    }
-    return 0;
-}
-
-static int change_locked(aom_loop *loop, const aom_change *change, aom_error *error)
-{
-    aom_recipe *recipe = aom_recipe_copy(loop->recipe);
-    int code = recipe ? edit(recipe, change, error) : aom_fail_memory(error);
-    if (code != 0) {
-        aom_recipe_destroy(recipe);
-        return code;
-    }
-    pthread_mutex_lock(&loop->tending);
-    aom_sides sides = aom_loop_expects(loop);
-    pthread_mutex_unlock(&loop->tending);
-    code = adopt(loop, recipe, &sides, error);
-    if (code != 0 && code != EAGAIN)
-        return code;
-    loop->tried_result.code = 0;
-    return 0;
-}
-
-int aom_loop_change(aom_loop *loop, const aom_change *change, aom_error *error)
-{
-    pthread_mutex_lock(&loop->changing);
-    int code = change_locked(loop, change, error);
-    pthread_mutex_unlock(&loop->changing);
     return code;
-}
-
-aom_sides aom_loop_expects(const aom_loop *loop)
-{
-    aom_sides sides = loop->sides;
-    if (loop->handover.current && sides.inputs.shape.axes == 0)
-        sides.inputs = (aom_side){loop->recipe->reading.inputs, "the loop's inputs"};
-    if (loop->handover.current && sides.outputs.shape.axes == 0)
-        sides.outputs = (aom_side){loop->recipe->reading.outputs, "the loop's outputs"};
-    return sides;
 }

@@ -12,17 +12,12 @@
 #define TICK (100 * AOM_MS)
 #define REJECTION_LOG_INTERVAL (10 * AOM_SECOND)
 
-static bool is_stopping(const aom_loop *loop)
-{
-    return aom_beacon_get(&loop->site->stop) != 0;
-}
-
 static void log_attachment(const aom_loop *loop)
 {
     const aom_stream_info *input = aom_stream_describe(loop->ports.input);
     const aom_stream_info *output = aom_stream_describe(loop->ports.output);
-    aom_partition_info first = aom_multiplier_describe(loop->multiplier, NULL, 0);
-    size_t partitions = aom_multiplier_partitions(loop->multiplier);
+    aom_partition_info first = aom_multiplier_describe(loop->multipliers.wide, NULL, 0);
+    size_t partitions = aom_multiplier_partitions(loop->multipliers.wide);
     aom_log(AOM_LOG_INFO, "loop \"%s\": running from \"%s\" (%s %s) to \"%s\" %s, with %s on %s%s",
             loop->settings.name, input->name, aom_type_name(input->type),
             aom_shape_format(&input->frame_shape).text, output->name,
@@ -30,17 +25,26 @@ static void log_attachment(const aom_loop *loop)
             partitions > 1 ? " as the first partition" : "");
 }
 
+aom_path_wiring aom_loop_wiring(aom_loop *loop)
+{
+    return (aom_path_wiring){.settings = &loop->settings,
+                             .placement = &loop->placement,
+                             .stop = &loop->site->stop,
+                             .ramps = &loop->site->ramps,
+                             .set = loop->set,
+                             .gated = &loop->gated,
+                             .course = &loop->course,
+                             .audience = &loop->audience,
+                             .tally = &loop->tally,
+                             .ports = &loop->ports,
+                             .sync = loop->sync,
+                             .warn = !loop->has_run};
+}
+
 static int start_path(aom_loop *loop, aom_error *error)
 {
-    aom_path_wiring wiring = {.settings = &loop->settings,
-                              .placement = &loop->placement,
-                              .stop = &loop->site->stop,
-                              .multiplier = loop->multiplier,
-                              .handover = &loop->handover,
-                              .tally = &loop->tally,
-                              .ports = &loop->ports,
-                              .sync = loop->sync,
-                              .warn = !loop->has_run};
+    aom_path_wiring wiring = aom_loop_wiring(loop);
+    aom_loop_tend_outlets(loop);
     int code = aom_path_start(&wiring, &loop->path, error);
     if (code != 0)
         return code;
@@ -56,22 +60,21 @@ static int ensure_sync(aom_loop *loop, aom_error *error)
     if (loop->sync && !aom_stream_is_stale(loop->sync))
         return 0;
     aom_stream_close(loop->sync);
-    int code = aom_sync_create(loop->site->directory, loop->settings.name,
-                               aom_multiplier_partitions(loop->multiplier), &loop->sync, error);
+    int code =
+        aom_sync_create(loop->site->directory, loop->settings.name,
+                        aom_multiplier_partitions(loop->multipliers.wide), &loop->sync, error);
     return code != 0 ? aom_blame(&loop->settings, "name", error) : 0;
 }
 
 /* Lets go of `tending` meanwhile, so that neither status nor a halt waits for a matrix. */
-static int ensure_set(aom_loop *loop, aom_error *error)
+static int make_first_set(aom_loop *loop, aom_error *error)
 {
-    if (loop->handover.current)
-        return 0;
     pthread_mutex_unlock(&loop->tending);
     pthread_mutex_lock(&loop->changing);
-    int code = loop->handover.current ? 0 : aom_loop_resolve(loop, error);
+    int code = loop->set ? 0 : aom_loop_resolve(loop, error);
     pthread_mutex_unlock(&loop->changing);
     pthread_mutex_lock(&loop->tending);
-    return is_stopping(loop) ? aom_fail(error, ECANCELED, "the daemon is stopping") : code;
+    return aom_loop_is_stopping(loop) ? aom_fail(error, ECANCELED, "the daemon is stopping") : code;
 }
 
 /* EAGAIN: something is not there yet. Any other error: something is there, and wrong. */
@@ -82,8 +85,13 @@ static int attach(aom_loop *loop, aom_error *error)
     aom_ports_open(ports, loop->site->directory, settings, true);
     loop->sides = aom_ports_sides(ports, settings);
     int code = aom_ports_check(ports, settings, error);
-    if (code == 0)
-        code = ensure_set(loop, error);
+    if (code == 0 && !loop->set) {
+        /* Out of the loop's reach while the lock is let go. */
+        aom_ports aside = *ports;
+        *ports = (aom_ports){.semaphore = -1};
+        code = make_first_set(loop, error);
+        *ports = aside;
+    }
     if (code == 0)
         code = aom_recipe_fits(loop->recipe, &loop->sides, error);
     if (code == 0)
@@ -96,8 +104,10 @@ static int attach(aom_loop *loop, aom_error *error)
         loop->sides = aom_ports_sides(ports, settings);
         code = start_path(loop, error);
     }
-    if (code != 0)
+    if (code != 0) {
         aom_ports_close(ports);
+        aom_loop_tend_outlets(loop);
+    }
     return code;
 }
 
@@ -138,8 +148,10 @@ static int detach(aom_loop *loop, aom_error *error)
     int code = loop->path ? aom_path_stop(loop->path, error) : 0;
     loop->path = NULL;
     aom_ports_close(&loop->ports);
+    aom_loop_tend_outlets(loop);
     if (code == 0)
         return 0;
+    loop->course.cause = AOM_CAUSE_FAULT;
     loop->fault = true;
     loop->reason = *error;
     return aom_fail_within(error, code, "loop \"%s\": holding the mirror", loop->settings.name);
@@ -161,11 +173,14 @@ static int tend(aom_loop *loop, bool starting, aom_error *error)
 {
     if (loop->path && is_sound(loop))
         return 0;
+    bool stale_state = loop->path && loop->set->state;
     int code = detach(loop, error);
-    if (code != 0 || is_stopping(loop))
+    if (code != 0 || aom_loop_is_stopping(loop))
         return code;
+    if (stale_state)
+        aom_course_open(&loop->course, AOM_CAUSE_REATTACHED);
     code = attach_or_refuse_start(loop, error);
-    if (code == 0 || is_stopping(loop))
+    if (code == 0 || aom_loop_is_stopping(loop))
         return 0;
     if (code != EAGAIN && (starting || !loop->site->serving))
         return code;
@@ -180,6 +195,11 @@ static int tend_locked(aom_loop *loop, bool starting, aom_error *error)
 {
     pthread_mutex_lock(&loop->tending);
     int code = tend(loop, starting, error);
+    if (loop->path)
+        aom_loop_tend_outlets(loop);
+    if (code == 0 || loop->fault)
+        aom_loop_note_course(loop);
+    aom_rate_update(&loop->rate, &loop->tally);
     pthread_mutex_unlock(&loop->tending);
     return code;
 }
@@ -218,6 +238,9 @@ int aom_loop_start(aom_loop *loop, aom_error *error)
     if (code == 0)
         code = aom_thread_start(&loop->keeper, "keeper", keep, loop, error);
     loop->kept = code == 0;
+    if (code == 0)
+        code = aom_thread_start(&loop->follower, "follower", aom_loop_follow, loop, error);
+    loop->followed = code == 0;
     return code;
 }
 
@@ -229,6 +252,8 @@ void aom_loop_halt(aom_loop *loop)
         aom_log(AOM_LOG_ERROR, "%s", error.message);
         loop->site->failed = true;
     }
+    if (loop->kept)
+        aom_loop_note_course(loop);
     refuse_start(loop, AOM_STOPPED);
     aom_sync_remove(loop->site->directory, loop->sync);
     loop->sync = NULL;

@@ -1,14 +1,18 @@
 #include "loop/keys.h"
 
+#include <float.h>
 #include <sched.h>
-#include <string.h>
 
 #include "array/fit.h"
 #include "engine/engine.h"
 
 #define AT(field) offsetof(aom_loop_settings, field)
+#define NAME(field) AOM_OPTION_NAME, AT(field), .most = AOM_NAME_BYTES - 1
+#define MATRIX(key) AOM_OPTION_ARRAY, AT(array[key]), .live = true
+#define VECTOR(key, lowest) MATRIX(key), .least = (lowest), .most = FLT_MAX
+#define ORIENTATION(key)                                                                           \
+    AOM_OPTION_CHOICE, AT(orientation[key]), .live = true, .choices = aom_orientation_names
 
-const char *const aom_array_key_names[] = {"matrix", "reference", "offset", NULL};
 static const char *const precisions[] = {"f32", NULL};
 static const char *const waits[] = {"spin", "block", NULL};
 static const char *const starts[] = {"input", "sync", NULL};
@@ -17,20 +21,56 @@ static const char *const starts[] = {"input", "sync", NULL};
 const aom_option aom_loop_options[] = {
     {"name", AOM_OPTION_NAME, AT(name), .required = true, .most = AOM_NAME_BYTES - sizeof "_sync",
      .help = "Names the loop in commands, and its stream `<name>_sync`."},
-    {"input", AOM_OPTION_NAME, AT(input), .required = true, .most = AOM_NAME_BYTES - 1,
+    {"input", NAME(input), .required = true,
      .help = "The sensor's stream, of any real pixel type."},
-    {"output", AOM_OPTION_NAME, AT(output), .required = true, .most = AOM_NAME_BYTES - 1,
-     .help = "The mirror's stream, of float32."},
-    {"matrix", AOM_OPTION_ARRAY, AT(array[AOM_KEY_MATRIX]), .required = true,
-     .help = "The control matrix."},
-    {"orientation", AOM_OPTION_CHOICE, AT(orientation), .choices = aom_orientation_names,
-     .help = "What the matrix's first axis counts, in NumPy's order. A square one needs this."},
-    {"reference", AOM_OPTION_ARRAY, AT(array[AOM_KEY_REFERENCE]),
+    {"output", NAME(output), .required = true, .help = "The mirror's stream, of float32."},
+    {"dark", VECTOR(AOM_KEY_DARK, -FLT_MAX), .help = "Subtracted from the raw pixels."},
+    {"flat", VECTOR(AOM_KEY_FLAT, -FLT_MAX), .help = "Then multiplies them."},
+    {"mask", VECTOR(AOM_KEY_MASK, 0),
+     .help = "Multiplies them and the reference. Pixels where it is 0 cost nothing."},
+    {"normalize", AOM_OPTION_FLAG, AT(normalize), .live = true,
+     .help = "Scale each frame, and the reference, to unit sum."},
+    {"min_flux", AOM_OPTION_REAL, AT(min_flux), .live = true, .most = 1e30,
+     .help = "With `normalize`, a frame whose sum is no more than this is rejected."},
+    {"reference", VECTOR(AOM_KEY_REFERENCE, -FLT_MAX),
      .help = "Subtracted from each frame before the multiplication."},
-    {"alpha", AOM_OPTION_REAL, AT(alpha), .fallback = 1, .least = -1e30, .most = 1e30,
+    {"matrix", MATRIX(AOM_KEY_MATRIX), .required = true,
+     .help = "The control matrix, from pixels to modes or actuators."},
+    {"orientation", ORIENTATION(AOM_KEY_MATRIX),
+     .help = "What the matrix's first axis counts, in NumPy's order. A square one needs this."},
+    {"mode_norm", AOM_OPTION_FLAG, AT(mode_norm), .live = true,
+     .help = "Divide each result by the sum of squares of its row, as cacao's MODENORM."},
+    {"alpha", AOM_OPTION_REAL, AT(alpha), .live = true, .fallback = 1, .least = -1e30, .most = 1e30,
      .help = "Multiplies the matrix's result."},
-    {"offset", AOM_OPTION_ARRAY, AT(array[AOM_KEY_OFFSET]),
-     .help = "Added to each command."},
+    {"filter.gain", VECTOR(AOM_KEY_GAIN, -FLT_MAX), .leads = true,
+     .help = "Adds the integrator `c = mult * c - gain * y`, **and with it the minus sign**."},
+    {"filter.mult", VECTOR(AOM_KEY_MULT, -FLT_MAX), .help = "Its leak. Default: 1, for none."},
+    {"filter.limit", VECTOR(AOM_KEY_LIMIT, 0), .help = "Keeps `c` between plus and minus this."},
+    {"polc.response", MATRIX(AOM_KEY_RESPONSE), .leads = true,
+     .help = "Turns on pseudo open-loop control: the matrix from actuators to pixels."},
+    {"polc.delay", AOM_OPTION_REAL, AT(delay), .live = true, .least = 1, .most = AOM_MAX_DELAY,
+     .help = "Frames from a command to the sensor's seeing it. Required with `polc`."},
+    {"polc.orientation", ORIENTATION(AOM_KEY_RESPONSE),
+     .help = "Of the response, whose inputs are the actuators."},
+    {"projection", MATRIX(AOM_KEY_PROJECTION), .help = "The matrix from modes to actuators."},
+    {"projection_orientation", ORIENTATION(AOM_KEY_PROJECTION),
+     .help = "Of the projection, whose inputs are the modes."},
+    {"offset", VECTOR(AOM_KEY_OFFSET, -FLT_MAX), .help = "Added to each command."},
+    {"add", NAME(add), .help = "A stream that is added to each command too."},
+    {"clip.min", VECTOR(AOM_KEY_MIN, -FLT_MAX), .help = "The lowest command."},
+    {"clip.max", VECTOR(AOM_KEY_MAX, -FLT_MAX), .help = "The highest command."},
+    {"clip.step", VECTOR(AOM_KEY_STEP, 0), .help = "The most that a command differs from the last."},
+    {"start_open", AOM_OPTION_SWITCH, AT(start_open), .live = true,
+     .help = "Wait for `close-loop`. Default: only with a filter."},
+    {"max_gap", AOM_OPTION_REAL, AT(max_gap), .live = true, .fallback = 1, .least = 1e-3, .most = 1e6,
+     .help = "Seconds without a frame after which a loop with a filter opens."},
+    {"ramp_time", AOM_OPTION_REAL, AT(ramp_time), .live = true, .fallback = 0.2, .most = 60,
+     .help = "Seconds for `zero`, and for fading out what the modes cannot express."},
+    {"publish.calibrated", NAME(outlet[AOM_OUTLET_CALIBRATED]),
+     .help = "A stream for each frame before the reference is subtracted."},
+    {"publish.sensor", NAME(outlet[AOM_OUTLET_SENSOR]), .help = "The same, after."},
+    {"publish.modes", NAME(outlet[AOM_OUTLET_MODES]), .help = "A stream for the measured modes, `y`."},
+    {"publish.state", NAME(outlet[AOM_OUTLET_STATE]), .help = "A stream for the filter's state, `c`."},
     {"create_output", AOM_OPTION_FLAG, AT(create_output),
      .help = "Create the output if it is absent, instead of waiting for it."},
     {"output_shape", AOM_OPTION_INTEGERS, AT(output_shape), .least = 1, .most = INT_MAX,
@@ -61,8 +101,8 @@ const aom_option aom_loop_options[] = {
      .help = "What starts a frame: the input, or a post on semaphore 1 of `<name>_sync`."},
     {"handshake.gate", AOM_OPTION_FLAG, AT(gate),
      .help = "Hold each result until a client posts semaphore 4."},
-    {"handshake.gate_timeout", AOM_OPTION_REAL, AT(gate_timeout), .fallback = 5, .least = 1e-6,
-     .most = 1e6, .help = "Seconds after which a held result is dropped."},
+    {"handshake.gate_timeout", AOM_OPTION_REAL, AT(gate_timeout), .live = true, .fallback = 5,
+     .least = 1e-6, .most = 1e6, .help = "Seconds after which a held result is dropped."},
     {0},
 };
 /* clang-format on */
@@ -80,45 +120,11 @@ int aom_settings_blame(const aom_loop_settings *settings, const char *key, aom_e
                              settings->name);
 }
 
-bool aom_is_sync_of(const char *stream, const char *loop)
+const aom_option *aom_array_option(aom_array_key key)
 {
-    return strncmp(stream, loop, strlen(loop)) == 0 && strcmp(stream + strlen(loop), "_sync") == 0;
-}
-
-/* The key that is at fault, or NULL. */
-static const char *find_fault(const aom_loop_settings *settings, aom_error *error)
-{
-    for (size_t i = 0; i < settings->devices.count; i++) {
-        int device;
-        if (aom_device_parse(settings->devices.each[i], settings->engine, &device, error) != 0)
-            return "devices";
-    }
-    size_t partitions = aom_settings_partitions(settings);
-    if (settings->cores.count > 0 && settings->cores.count != partitions) {
-        aom_error_set(error, EINVAL, "`cores` needs one entry for each partition: %zu, not %zu",
-                      partitions, settings->cores.count);
-        return "cores";
-    }
-    if (settings->output_shape.count > 2) {
-        aom_error_set(error, EINVAL, "`output_shape` has one or two lengths, not %zu",
-                      settings->output_shape.count);
-        return "output_shape";
-    }
-    if (strcmp(settings->input, settings->output) == 0) {
-        aom_error_set(error, EINVAL, "the output is the input, so the loop would answer itself");
-        return "output";
-    }
-    bool input = aom_is_sync_of(settings->input, settings->name);
-    if (input || aom_is_sync_of(settings->output, settings->name)) {
-        aom_error_set(error, EINVAL, "\"%s_sync\" is the loop's own stream; rename the loop",
-                      settings->name);
-        return input ? "input" : "output";
-    }
-    return NULL;
-}
-
-int aom_settings_check(const aom_loop_settings *settings, aom_error *error)
-{
-    const char *key = find_fault(settings, error);
-    return key ? aom_blame(settings, key, error) : 0;
+    const aom_option *option = aom_loop_options;
+    while (option->kind != AOM_OPTION_ARRAY ||
+           option->offset != AT(array) + key * sizeof(aom_array_setting))
+        option++;
+    return option;
 }

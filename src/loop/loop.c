@@ -8,9 +8,6 @@
 #include "loop/keys.h"
 #include "multiplier/stages.h"
 
-/* Below this many elements, one core has answered before a GPU's bus is crossed twice. */
-#define WORTH_A_GPU ((size_t)128 << 10)
-
 static int choose_devices(aom_site *site, const aom_recipe *recipe, aom_words *devices,
                           aom_error *error)
 {
@@ -21,11 +18,13 @@ static int choose_devices(aom_site *site, const aom_recipe *recipe, aom_words *d
     bool gpu = settings->engine == AOM_ENGINE_RESIDENT || settings->engine == AOM_ENGINE_CUBLAS;
     if (settings->engine == AOM_ENGINE_AUTO) {
         size_t elements = 0;
-        int code = aom_recipe_size(recipe, &elements, error);
+        int code = aom_recipe_size(recipe, site->directory, &elements, error);
         if (code != 0)
             return code;
-        gpu = elements >= WORTH_A_GPU && aom_devices_gpu_count(site->devices, error) > 0;
-        if (elements >= WORTH_A_GPU && !gpu)
+        /* A stream that is absent may bring any size, and a GPU is never much the worse choice. */
+        bool large = elements >= AOM_LARGE_MATRIX || elements == 0;
+        gpu = large && aom_devices_gpu_count(site->devices, error) > 0;
+        if (large && !gpu)
             aom_log(AOM_LOG_INFO, "loop \"%s\": using the CPU: %s", settings->name, error->message);
     }
     *devices = gpu ? (aom_words){1, {"cuda:0"}} : (aom_words){1, {"cpu"}};
@@ -75,29 +74,51 @@ static int build(aom_loop *loop, aom_error *error)
         code = choose_devices(loop->site, loop->recipe, &devices, error);
     if (code == 0)
         code = create_multiplier(loop->site, settings, &devices, loop->placement.spin,
-                                 &loop->multiplier, error);
+                                 &loop->multipliers.wide, error);
+    if (code == 0)
+        code = aom_multiplier_create(
+            &(aom_multiplier_config){.isa = settings->isa, .shared = loop->site->devices},
+            &loop->multipliers.inline_cpu, error);
     if (code != 0)
         return code;
     for (size_t i = 1; i < devices.count; i++)
-        aom_placement_apply(&loop->placement, i, aom_multiplier_thread(loop->multiplier, i),
+        aom_placement_apply(&loop->placement, i, aom_multiplier_thread(loop->multipliers.wide, i),
                             settings->name);
     code = aom_loop_resolve(loop, error);
     return code == EAGAIN ? 0 : code;
 }
 
-int aom_loop_create(aom_site *site, const aom_loop_settings *settings,
+static aom_cause first_cause(const aom_loop_start_state *state)
+{
+    const aom_loop_settings *settings = &state->recipe->settings;
+    bool open =
+        settings->start_open >= 0 ? settings->start_open : aom_settings_has(settings, AOM_KEY_GAIN);
+    return state->cause != AOM_CLOSED ? state->cause : open ? AOM_CAUSE_START : AOM_CLOSED;
+}
+
+int aom_loop_create(aom_site *site, const aom_loop_start_state *state,
                     const aom_placement *placement, aom_loop **loop, aom_error *error)
 {
     aom_loop *self = aom_pages_alloc(sizeof *self);
-    if (!self)
+    if (!self) {
+        aom_recipe_destroy(state->recipe);
+        aom_recipe_destroy(state->previous);
         return aom_fail_memory(error);
+    }
     self->site = site;
-    self->settings = *settings;
+    self->settings = state->recipe->settings;
     self->placement = *placement;
+    self->note_open = state->note_open;
+    self->context = state->context;
+    self->recipe = state->recipe;
+    self->previous = state->previous;
+    self->course.cause = first_cause(state);
+    self->course.has_filter = aom_recipe_has(state->recipe, AOM_KEY_GAIN);
+    self->noted = -1;
+    self->follow_errors = json_object();
     pthread_mutex_init(&self->changing, NULL);
     pthread_mutex_init(&self->tending, NULL);
-    self->recipe = aom_recipe_create(settings);
-    int code = self->recipe ? build(self, error) : aom_fail_memory(error);
+    int code = self->follow_errors ? build(self, error) : aom_fail_memory(error);
     if (code == 0)
         *loop = self;
     else
@@ -109,9 +130,15 @@ void aom_loop_destroy(aom_loop *loop)
 {
     if (loop->kept)
         pthread_join(loop->keeper, NULL);
-    aom_parameters_destroy(loop->handover.current);
+    if (loop->followed)
+        pthread_join(loop->follower, NULL);
+    aom_parameters_destroy(loop->lingering);
+    aom_parameters_destroy(loop->set);
     aom_recipe_destroy(loop->recipe);
-    aom_multiplier_destroy(loop->multiplier);
+    aom_recipe_destroy(loop->previous);
+    aom_multiplier_destroy(loop->multipliers.wide);
+    aom_multiplier_destroy(loop->multipliers.inline_cpu);
+    json_decref(loop->follow_errors);
     pthread_mutex_destroy(&loop->changing);
     pthread_mutex_destroy(&loop->tending);
     aom_pages_free(loop);
@@ -142,24 +169,25 @@ static int check_devices(aom_site *site, const aom_recipe *recipe, aom_error *er
     return code;
 }
 
-int aom_loop_check(aom_site *site, const aom_loop_settings *settings, aom_error *error)
+int aom_loop_check(aom_site *site, aom_recipe *recipe, aom_error *error)
 {
+    const aom_loop_settings *settings = &recipe->settings;
     aom_sides sides;
     aom_error absence;
-    aom_recipe *recipe = aom_recipe_create(settings);
-    if (!recipe)
-        return aom_fail_memory(error);
     int code = look_at_streams(site, settings, &sides, &absence, error);
     if (code == 0)
         code = check_devices(site, recipe, error);
     if (code == 0)
-        code = aom_recipe_resolve(recipe, &sides, error);
+        code = aom_recipe_resolve(recipe, &sides, site->directory, error);
+    if (code != 0 && code != EAGAIN)
+        return code;
     if (code == 0)
-        aom_recipe_log(recipe);
-    if ((code == 0 || code == EAGAIN) && absence.code != 0)
-        aom_log(AOM_LOG_WARNING,
-                "loop \"%s\": could not verify the streams' shapes and types%s: %s", settings->name,
-                code == EAGAIN ? ", nor how the matrix is to be read" : "", absence.message);
-    aom_recipe_destroy(recipe);
-    return code == EAGAIN ? 0 : code;
+        aom_recipe_log(recipe, NULL);
+    if (absence.code != 0)
+        aom_log(AOM_LOG_WARNING, "loop \"%s\": could not verify the streams' shapes and types: %s",
+                settings->name, absence.message);
+    if (code == EAGAIN)
+        aom_log(AOM_LOG_WARNING, "loop \"%s\": could not verify how the matrix is to be read: %s",
+                settings->name, error->message);
+    return 0;
 }

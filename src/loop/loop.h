@@ -3,23 +3,36 @@
 #define AOM_LOOP_LOOP_H
 
 #include "base/beacon.h"
-#include "base/json.h"
+#include "loop/path/course.h"
 #include "loop/placement.h"
+#include "loop/recipe/recipe.h"
 
 /* What the loops of one daemon share. */
 typedef struct aom_site {
     const char *directory; /* of the streams */
+    const char *stash;     /* where large arrays may wait for a rollback; may be NULL */
     aom_devices *devices;
     aom_beacon stop;     /* set to 1 by whoever wants the daemon to stop */
     atomic_bool failed;  /* a loop did, and has logged why */
     atomic_bool serving; /* some loop has run, so another's misfit no longer stops the daemon */
+    atomic_int ramps;    /* mirrors that are on their way somewhere */
 } aom_site;
+
+typedef struct aom_loop_start_state {
+    aom_recipe *recipe;
+    aom_recipe *previous; /* for a rollback; may be NULL */
+    aom_cause cause;      /* AOM_CLOSED: as the settings say */
+    /* Told, off the frame's path, that the loop is now open or (with NULL) closed. May be NULL. */
+    void (*note_open)(void *context, const char *reason);
+    void *context;
+} aom_loop_start_state;
 
 typedef struct aom_loop aom_loop;
 
-/* Reads the files and prepares the matrix, as far as the streams that exist allow. It only looks
- * at those, so that a daemon with a fault in its last loop has driven no mirror. */
-int aom_loop_create(aom_site *site, const aom_loop_settings *settings,
+/* Reads the files and prepares the matrices, as far as the streams that exist allow. It only looks
+ * at those, so that a daemon with a fault in its last loop has driven no mirror. Takes over the
+ * recipes, even if it fails. */
+int aom_loop_create(aom_site *site, const aom_loop_start_state *state,
                     const aom_placement *placement, aom_loop **loop, aom_error *error);
 /* Attaches to the streams if they are there, and from then on whenever they are. */
 int aom_loop_start(aom_loop *loop, aom_error *error);
@@ -30,19 +43,16 @@ void aom_loop_halt(aom_loop *loop);
 void aom_loop_destroy(aom_loop *loop);
 
 /* What aom_loop_create would find, without a device being opened. Logs what it cannot verify. */
-int aom_loop_check(aom_site *site, const aom_loop_settings *settings, aom_error *error);
+int aom_loop_check(aom_site *site, aom_recipe *recipe, aom_error *error);
 
-/* Any thread may make the calls below. */
+/* Any thread may make the calls below. Each returns once it is in effect. */
 
 const char *aom_loop_name(const aom_loop *loop);
 json_t *aom_loop_status(aom_loop *loop);
 
-typedef struct aom_change {
-    const aom_array *array[AOM_ARRAY_KEYS]; /* of any real type; NULL leaves that one as it is */
-    aom_orientation orientation;            /* of the matrix; AUTO means the loop's setting */
-} aom_change;
-
-/* All of it takes effect between two frames, before this returns, or none of it does. */
-int aom_loop_change(aom_loop *loop, const aom_change *change, aom_error *error);
+int aom_loop_open(aom_loop *loop, aom_error *error);
+/* For that many commands, or with 0 for good. */
+int aom_loop_close(aom_loop *loop, uint64_t frames, aom_error *error);
+int aom_loop_zero(aom_loop *loop, aom_error *error);
 
 #endif

@@ -10,17 +10,50 @@
 #include "loop/settings.h"
 #include "stream/inspect.h"
 
+static size_t size_of(const aom_option *option)
+{
+    static const size_t sizes[] = {
+        [AOM_OPTION_NAME] = AOM_NAME_BYTES,
+        [AOM_OPTION_PATH] = PATH_MAX,
+        [AOM_OPTION_ARRAY] = sizeof(aom_array_setting),
+        [AOM_OPTION_FLAG] = sizeof(bool),
+        [AOM_OPTION_SWITCH] = sizeof(int),
+        [AOM_OPTION_INTEGER] = sizeof(int),
+        [AOM_OPTION_REAL] = sizeof(double),
+        [AOM_OPTION_CHOICE] = sizeof(int),
+        [AOM_OPTION_INTEGERS] = sizeof(aom_integers),
+        [AOM_OPTION_WORDS] = sizeof(aom_words),
+    };
+    return sizes[option->kind];
+}
+
+static void set_default(const aom_option *option, void *field)
+{
+    memset(field, 0, size_of(option));
+    if (option->kind == AOM_OPTION_FLAG)
+        *(bool *)field = option->fallback != 0;
+    else if (option->kind == AOM_OPTION_SWITCH)
+        *(int *)field = -1;
+    else if (option->kind == AOM_OPTION_INTEGER)
+        *(int *)field = (int)option->fallback;
+    else if (option->kind == AOM_OPTION_REAL)
+        *(double *)field = option->fallback;
+}
+
 void aom_options_default(const aom_option *table, void *values)
 {
-    for (const aom_option *option = table; option->key; option++) {
-        void *field = (char *)values + option->offset;
-        if (option->kind == AOM_OPTION_FLAG)
-            *(bool *)field = option->fallback != 0;
-        else if (option->kind == AOM_OPTION_INTEGER)
-            *(int *)field = (int)option->fallback;
-        else if (option->kind == AOM_OPTION_REAL)
-            *(double *)field = option->fallback;
-    }
+    for (const aom_option *option = table; option->key; option++)
+        set_default(option, (char *)values + option->offset);
+}
+
+void aom_option_copy(const aom_option *option, void *to, const void *from)
+{
+    memcpy((char *)to + option->offset, (const char *)from + option->offset, size_of(option));
+}
+
+bool aom_option_in_group(const aom_option *option, const char *group)
+{
+    return strncmp(option->key, group, strlen(group)) == 0 && option->key[strlen(group)] == '.';
 }
 
 int aom_option_find(const aom_option *table, const char *key, const aom_option **option,
@@ -67,7 +100,7 @@ static int read_name(const aom_option *option, const json_t *value, char *name, 
 static int read_number(const aom_option *option, const json_t *value, double *number,
                        aom_error *error)
 {
-    bool whole = option->kind != AOM_OPTION_REAL;
+    bool whole = option->kind == AOM_OPTION_INTEGER || option->kind == AOM_OPTION_INTEGERS;
     double given = json_number_value(value);
     if (!json_is_number(value) || given < option->least || given > option->most ||
         (whole && given != floor(given))) {
@@ -114,18 +147,50 @@ static int read_list(const aom_option *option, const json_t *value, void *field,
     return 0;
 }
 
+static int read_array(const aom_option *option, const json_t *value, aom_array_setting *array,
+                      aom_error *error)
+{
+    aom_array_setting read = {.form = AOM_FORM_FILE};
+    const char *text = json_string_value(value);
+    int code = 0;
+    if (json_is_number(value) && option->least < option->most) {
+        read.form = AOM_FORM_NUMBER;
+        code = read_number(option, value, &read.number, error);
+    } else if (text && strncmp(text, AOM_STREAM_PREFIX, strlen(AOM_STREAM_PREFIX)) == 0) {
+        read.form = AOM_FORM_STREAM;
+        code = aom_stream_check_name(text + strlen(AOM_STREAM_PREFIX), error);
+        snprintf(read.path, sizeof read.path, "%s", text + strlen(AOM_STREAM_PREFIX));
+    } else if (text) {
+        code = read_text(value, read.path, PATH_MAX - 1, error);
+    } else {
+        code = refuse(value,
+                      option->least < option->most
+                          ? "a number, or a file's path or \"stream:NAME\" in double quotes"
+                          : "a file's path or \"stream:NAME\", in double quotes",
+                      error);
+    }
+    if (code == 0)
+        *array = read;
+    return code;
+}
+
 static int read_value(const aom_option *option, const json_t *value, void *field, aom_error *error)
 {
     switch (option->kind) {
     case AOM_OPTION_NAME:
         return read_name(option, value, field, error);
     case AOM_OPTION_PATH:
-    case AOM_OPTION_ARRAY:
         return read_text(value, field, PATH_MAX - 1, error);
+    case AOM_OPTION_ARRAY:
+        return read_array(option, value, field, error);
     case AOM_OPTION_FLAG:
+    case AOM_OPTION_SWITCH:
         if (!json_is_boolean(value))
             return refuse(value, "true or false", error);
-        *(bool *)field = json_is_true(value);
+        if (option->kind == AOM_OPTION_FLAG)
+            *(bool *)field = json_is_true(value);
+        else
+            *(int *)field = json_is_true(value);
         return 0;
     case AOM_OPTION_INTEGER:
         return read_integer(option, value, field, error);
@@ -142,41 +207,13 @@ static int read_value(const aom_option *option, const json_t *value, void *field
 
 int aom_option_set(const aom_option *option, void *values, const json_t *value, aom_error *error)
 {
-    int code = read_value(option, value, (char *)values + option->offset, error);
+    void *field = (char *)values + option->offset;
+    int code = 0;
+    if (!json_is_null(value))
+        code = read_value(option, value, field, error);
+    else if (option->required)
+        code = aom_fail(error, EINVAL, "cannot be removed");
+    else
+        set_default(option, field);
     return code != 0 ? aom_fail_within(error, code, "%s", option->key) : 0;
-}
-
-static json_t *list_of(const aom_option *option, const void *field)
-{
-    const aom_words *words = field;
-    const aom_integers *integers = field;
-    size_t count = option->kind == AOM_OPTION_WORDS ? words->count : integers->count;
-    json_t *list = count > 0 ? json_array() : json_null();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(list, option->kind == AOM_OPTION_WORDS
-                                        ? aom_json_text(words->each[i])
-                                        : json_integer(integers->each[i]));
-    return list;
-}
-
-json_t *aom_option_get(const aom_option *option, const void *values)
-{
-    const void *field = (const char *)values + option->offset;
-    switch (option->kind) {
-    case AOM_OPTION_NAME:
-    case AOM_OPTION_PATH:
-    case AOM_OPTION_ARRAY:
-        return *(const char *)field ? aom_json_text(field) : json_null();
-    case AOM_OPTION_FLAG:
-        return json_boolean(*(const bool *)field);
-    case AOM_OPTION_INTEGER:
-        return *(const int *)field < option->least ? json_null()
-                                                   : json_integer(*(const int *)field);
-    case AOM_OPTION_REAL:
-        return json_real(*(const double *)field);
-    case AOM_OPTION_CHOICE:
-        return json_string(option->choices[*(const int *)field]);
-    default:
-        return list_of(option, field);
-    }
 }

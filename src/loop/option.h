@@ -9,11 +9,14 @@
 #include "base/error.h"
 #include "base/json.h"
 
+#define AOM_STREAM_PREFIX "stream:"
+
 typedef enum aom_option_kind {
     AOM_OPTION_NAME,     /* char[AOM_NAME_BYTES], fit to name a stream, of at most `most` bytes */
     AOM_OPTION_PATH,     /* char[PATH_MAX] */
     AOM_OPTION_ARRAY,    /* aom_array_setting */
     AOM_OPTION_FLAG,     /* bool */
+    AOM_OPTION_SWITCH,   /* int: 1, 0, or -1 if it is not set */
     AOM_OPTION_INTEGER,  /* int */
     AOM_OPTION_REAL,     /* double */
     AOM_OPTION_CHOICE,   /* int: a place in `choices` */
@@ -28,8 +31,10 @@ typedef struct aom_option { /* NOLINT(clang-analyzer-optin.performance.Padding) 
     size_t offset;
     const char *help;
     bool required;
-    double fallback; /* the default, which may lie outside the range to mean "not set" */
-    double least, most;
+    bool leads;         /* its group means nothing without it */
+    bool live;          /* may change while frames flow */
+    double fallback;    /* the default, which may lie outside the range to mean "not set" */
+    double least, most; /* of an array: of each element; both 0 if it cannot be one number */
     const char *const *choices; /* the first is the default */
 } aom_option;
 
@@ -38,9 +43,16 @@ void aom_options_default(const aom_option *table, void *values);
 /* The error suggests the nearest key. */
 int aom_option_find(const aom_option *table, const char *key, const aom_option **option,
                     aom_error *error);
-/* The error names the key. A value that is refused changes nothing. */
+/* The error names the key. JSON's null restores the default. A value that is refused changes
+ * nothing. */
 int aom_option_set(const aom_option *option, void *values, const json_t *value, aom_error *error);
 /* JSON's null if it is not set. */
 json_t *aom_option_get(const aom_option *option, const void *values);
+/* The same, but a path is as it was written. */
+json_t *aom_option_written(const aom_option *option, const void *values);
+bool aom_option_equal(const aom_option *option, const void *values, const void *others);
+void aom_option_copy(const aom_option *option, void *to, const void *from);
+/* Whether the option's key is "group.something". */
+bool aom_option_in_group(const aom_option *option, const char *group);
 
 #endif

@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "loop/keys.h"
 #include "stream/inspect.h"
-#include "stream/lock.h"
+#include "stream/owner.h"
 
 static int open_stream(const char *directory, const char *name, bool writable, aom_stream **stream,
                        aom_error *error)
@@ -15,25 +15,31 @@ static int open_stream(const char *directory, const char *name, bool writable, a
                     : aom_stream_open_read_only(directory, name, stream, error);
 }
 
+static void note_absence(aom_ports *ports, const char *role, const aom_error *why)
+{
+    aom_error_set(&ports->absence, why->code, "%s%s%s: %s", ports->absence.message,
+                  ports->absence.code != 0 ? "; " : "", role, why->message);
+}
+
 void aom_ports_open(aom_ports *ports, const char *directory, const aom_loop_settings *settings,
                     bool writable)
 {
     *ports = (aom_ports){.semaphore = -1};
-    aom_error output;
-    int code = open_stream(directory, settings->input, writable, &ports->input, &ports->absence);
-    if (code != 0)
-        aom_error_prepend(&ports->absence, code, "input");
-    code = open_stream(directory, settings->output, writable, &ports->output, &output);
-    if (code == 0 || (code == ENOENT && settings->create_output))
-        return;
-    aom_error_set(&ports->absence, code, "%s%soutput: %s", ports->absence.message,
-                  ports->input ? "" : "; ", output.message);
+    aom_error why;
+    if (open_stream(directory, settings->input, writable, &ports->input, &why) != 0)
+        note_absence(ports, "input", &why);
+    int code = open_stream(directory, settings->output, writable, &ports->output, &why);
+    if (code != 0 && !(code == ENOENT && settings->create_output))
+        note_absence(ports, "output", &why);
+    if (settings->add[0] && open_stream(directory, settings->add, false, &ports->add, &why) != 0)
+        note_absence(ports, "add", &why);
 }
 
 void aom_ports_close(aom_ports *ports)
 {
     aom_stream_close(ports->input);
     aom_stream_close(ports->output);
+    aom_stream_close(ports->add);
     *ports = (aom_ports){.semaphore = -1};
 }
 
@@ -83,12 +89,33 @@ static bool is_one_file(const aom_stream *a, const aom_stream *b)
     return first->device == second->device && first->inode == second->inode;
 }
 
+static int check_add(const aom_ports *ports, aom_error *error)
+{
+    const aom_stream_info *info = aom_stream_describe(ports->add);
+    aom_side output = side_of(ports->output, "output");
+    int code = check_stream(ports->add, false, error);
+    if (code == 0 && (code = aom_vector_fit(&info->frame_shape, &output, error)) != 0)
+        return aom_fail_within(error, code, "add: stream \"%s\"", info->name);
+    if (code == 0 && ports->output && is_one_file(ports->add, ports->output))
+        return aom_fail(error, EINVAL, "`add` is the output, so each command would add the last");
+    return code;
+}
+
+aom_geometry aom_ports_geometry(const aom_ports *ports, size_t modes)
+{
+    const aom_stream_info *input = aom_stream_describe(ports->input);
+    return (aom_geometry){input->type, input->frame_shape,
+                          aom_stream_describe(ports->output)->frame_shape, modes};
+}
+
 int aom_ports_check(const aom_ports *ports, const aom_loop_settings *settings, aom_error *error)
 {
     if (ports->input && check_stream(ports->input, false, error) != 0)
         return aom_blame(settings, "input", error);
     if (ports->output && check_stream(ports->output, true, error) != 0)
         return aom_blame(settings, "output", error);
+    if (ports->add && check_add(ports, error) != 0)
+        return aom_blame(settings, "add", error);
     if (!ports->input || !ports->output || !is_one_file(ports->input, ports->output))
         return 0;
     aom_error_set(error, EINVAL,
@@ -104,7 +131,7 @@ int aom_ports_create_output(aom_ports *ports, const char *directory, const aom_r
     if (ports->output || !settings->create_output)
         return 0;
     aom_stream_spec spec = {.type = AOM_FLOAT32,
-                            .shape = {2, {1, aom_shape_count(&recipe->reading.outputs)}},
+                            .shape = {2, {1, aom_recipe_length(recipe, AOM_OUTPUTS)}},
                             .keywords = (unsigned)settings->output_keywords,
                             .owner = 1};
     if (settings->output_shape.count > 0)
@@ -121,6 +148,9 @@ int aom_ports_create_output(aom_ports *ports, const char *directory, const aom_r
 
 int aom_ports_take(aom_ports *ports, const aom_loop_settings *settings, aom_error *error)
 {
+    /* Again, since the output may have been created meanwhile. */
+    if (aom_ports_check(ports, settings, error) != 0)
+        return aom_nonzero(error->code);
     if (!aom_stream_lock(ports->output)) {
         aom_error_set(error, EBUSY,
                       "another loop or daemon is driving stream \"%s\"; stop it first",
@@ -150,6 +180,9 @@ int aom_ports_verify(const aom_ports *ports, aom_error *error)
     if (aom_stream_is_stale(ports->output))
         return aom_fail(error, ESTALE, "output stream \"%s\" was removed or replaced",
                         aom_stream_describe(ports->output)->name);
+    if (ports->add && aom_stream_is_stale(ports->add))
+        return aom_fail(error, ESTALE, "`add` stream \"%s\" was removed or replaced",
+                        aom_stream_describe(ports->add)->name);
     if (ports->semaphore >= 0 && !aom_stream_holds_claim(ports->input, ports->semaphore))
         return aom_fail(error, EBUSY, "another reader took semaphore %d of \"%s\"",
                         ports->semaphore, input);

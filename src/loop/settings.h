@@ -7,12 +7,16 @@
 
 #include <aomatmul/multiplier.h>
 
-typedef enum aom_array_key {
-    AOM_KEY_MATRIX,
-    AOM_KEY_REFERENCE,
-    AOM_KEY_OFFSET,
-    AOM_ARRAY_KEYS,
-} aom_array_key;
+#include "loop/roles.h"
+
+/* The vectors on the way that can be published as streams. */
+typedef enum aom_outlet {
+    AOM_OUTLET_CALIBRATED,
+    AOM_OUTLET_SENSOR,
+    AOM_OUTLET_MODES,
+    AOM_OUTLET_STATE,
+    AOM_OUTLETS,
+} aom_outlet;
 
 enum {
     AOM_WAIT_SPIN,
@@ -25,6 +29,8 @@ enum {
 
 #define AOM_NAME_BYTES 80
 #define AOM_MAX_OPTIONS 64
+/* Frames. */
+#define AOM_MAX_DELAY 16
 
 typedef struct aom_integers {
     size_t count;
@@ -36,8 +42,19 @@ typedef struct aom_words {
     char each[AOM_MAX_PARTITIONS][16];
 } aom_words;
 
+typedef enum aom_form {
+    AOM_FORM_NONE,
+    AOM_FORM_FILE,
+    AOM_FORM_STREAM,
+    AOM_FORM_NUMBER, /* the same for every element */
+    AOM_FORM_LOADED, /* sent by a client */
+} aom_form;
+
 typedef struct aom_array_setting {
-    char path[PATH_MAX]; /* "" if there is no file */
+    char path[PATH_MAX]; /* or the stream's name */
+    size_t anchor;       /* bytes that were put before the path as it was written */
+    aom_form form;
+    double number;
 } aom_array_setting;
 
 /* "file:line", or "". */
@@ -48,8 +65,13 @@ typedef struct aom_origin {
 typedef struct aom_loop_settings {
     char name[AOM_NAME_BYTES], input[AOM_NAME_BYTES], output[AOM_NAME_BYTES];
     aom_array_setting array[AOM_ARRAY_KEYS];
-    int orientation;
+    int orientation[AOM_MATRIX_KEYS];
     double alpha;
+    bool normalize, mode_norm;
+    double min_flux, delay;
+    int start_open; /* -1: as the filter implies */
+    double max_gap, ramp_time;
+    char add[AOM_NAME_BYTES], outlet[AOM_OUTLETS][AOM_NAME_BYTES];
     bool create_output;
     aom_integers output_shape;
     int output_keywords;
@@ -68,6 +90,11 @@ typedef struct aom_loop_settings {
 static inline size_t aom_settings_partitions(const aom_loop_settings *settings)
 {
     return settings->devices.count > 0 ? settings->devices.count : 1;
+}
+
+static inline bool aom_settings_has(const aom_loop_settings *settings, aom_array_key key)
+{
+    return settings->array[key].form != AOM_FORM_NONE;
 }
 
 #endif

@@ -43,7 +43,7 @@ static void sighup_does_not_stop_it(void **state)
     client *ho = scene_add(self, "ho", 5, 12);
     scene_start(self);
     rig_process_signal(&self->daemon.process, SIGHUP);
-    scene_await_log(self, "SIGHUP is ignored");
+    scene_await_log(self, "reloaded");
     client_exchange(ho);
 }
 

@@ -94,7 +94,7 @@ static void malformed_lines_are_refused_and_the_next_is_heard(void **state)
         {"{\"command\": \"dance\"}\n", "not \"dance\""},
         {"{\"command\": \"status\", \"loop\": 7}\n", "loop"},
         {"{\"command\": \"load\"}\n", "loop"},
-        {LOAD(""), "a load needs `arrays`"},
+        {LOAD(""), "a change needs `values`"},
         {LOAD(MATRIX), "a descriptor for each"},
     };
     start(*state);
@@ -139,7 +139,7 @@ static void faulty_arrays_are_refused(void **state)
         {LOAD(ARRAY("matrix", "float32", "-5, 12")), SEALED, "shape"},
         {LOAD(ARRAY("matrix", "float32", "0")), SEALED, "shape"},
         {LOAD(ARRAY("reference", "int32", "60")), SEALED, "(60,) does not fit"},
-        {LOAD(ARRAY("gain", "float32", "60")), SEALED, "not \"gain\""},
+        {LOAD(ARRAY("gain", "float32", "60")), SEALED, "unknown key `gain`"},
     };
     client *ho = start(*state);
     int line = dial(*state);

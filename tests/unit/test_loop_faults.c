@@ -41,10 +41,11 @@ static hosted *host(scene *stage)
     assert_non_null(self);
     self->site.directory = stage->scratch.streams;
     assert_ok(aom_devices_create(&self->site.devices, &error));
-    assert_ok(aom_loop_create(&self->site, config.loop, &(aom_placement){0}, &self->loop, &error));
+    aom_loop_start_state start = {.recipe = aom_recipe_create(config.loop)};
+    assert_ok(aom_loop_create(&self->site, &start, &(aom_placement){0}, &self->loop, &error));
     aom_config_free(&config);
 
-    aom_multiplier *multiplier = self->loop->multiplier;
+    aom_multiplier *multiplier = self->loop->multipliers.wide;
     aom_engine *last = multiplier->partition[multiplier->partitions - 1].engine;
     self->device = (saboteur){.ops = *last->ops, .real = last->ops};
     self->device.ops.poll = poll_or_fail;

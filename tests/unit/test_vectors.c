@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "loop/vectors.h"
+#include "loop/law/vectors.h"
 #include "support/testing.h"
 
 enum {
@@ -38,14 +38,18 @@ static void put_pixel(sample *self, aom_type type, size_t i, double value)
     memcpy(self->bytes + 1 + i * aom_type_size(type), &pixel, aom_type_size(type));
 }
 
-static void check_difference(sample *self, const aom_parameters *set, aom_type type)
+static bool calibrates(const aom_calibration *set, const void *pixels, aom_type type, float *x)
 {
-    self->x[set->inputs] = 42;
-    assert_true(aom_subtract_reference(set, self->bytes + 1, type, self->x));
-    for (size_t i = 0; i < set->inputs; i++)
-        assert_true(self->x[i] ==
-                    (float)(self->pixels[i] - (set->reference ? set->reference[i] : 0)));
-    assert_true(self->x[set->inputs] == 42);
+    return aom_calibrate(set, pixels, type, x, &(double){0}) == AOM_PUBLISHED;
+}
+
+static void check_difference(sample *self, const aom_calibration *set, aom_type type)
+{
+    self->x[set->used] = 42;
+    assert_true(calibrates(set, self->bytes + 1, type, self->x));
+    for (size_t i = 0; i < set->used; i++)
+        assert_true(self->x[i] == (float)(self->pixels[i] - (set->first ? set->first[i] : 0)));
+    assert_true(self->x[set->used] == 42);
 }
 
 static void the_difference_is_rounded_once(void **state)
@@ -61,13 +65,13 @@ static void the_difference_is_rounded_once(void **state)
                 put_pixel(&it, *type, i, scale * (random_next(&seed) * 0x1p-31 - 1));
                 it.reference[i] = it.pixels[i] + random_next(&seed) * 0x1p-30;
             }
-            aom_parameters set = {.inputs = *length};
+            aom_calibration set = {.used = *length};
             check_difference(&it, &set, *type);
-            set.reference = it.reference;
+            set.first = it.reference;
             check_difference(&it, &set, *type);
             for (size_t i = 0; i < *length; i++)
                 it.reference[i] = it.rounded[i] = (float)it.reference[i];
-            set.float_reference = it.rounded;
+            set.float_first = it.rounded;
             check_difference(&it, &set, *type);
         }
 }
@@ -77,13 +81,13 @@ static void one_bad_pixel_anywhere_is_noticed(void **state)
     static const double faults[] = {NAN, -NAN, INFINITY, -INFINITY};
     (void)state;
     sample it = {0};
-    aom_parameters set = {.inputs = 1043};
+    aom_calibration set = {.used = 1043};
     for (aom_type type = AOM_FLOAT32; type <= AOM_FLOAT64; type++)
-        for (size_t i = 0; i < set.inputs; i++) {
+        for (size_t i = 0; i < set.used; i++) {
             put_pixel(&it, type, i, faults[i % COUNT(faults)]);
-            assert_false(aom_subtract_reference(&set, it.bytes + 1, type, it.x));
+            assert_false(calibrates(&set, it.bytes + 1, type, it.x));
             put_pixel(&it, type, i, i % 2 ? FLT_MAX : -FLT_TRUE_MIN);
-            assert_true(aom_subtract_reference(&set, it.bytes + 1, type, it.x));
+            assert_true(calibrates(&set, it.bytes + 1, type, it.x));
             put_pixel(&it, type, i, 0);
         }
 }
@@ -92,10 +96,17 @@ static void a_difference_that_overflows_is_noticed(void **state)
 {
     (void)state;
     float pixel = FLT_MAX, rounded = -FLT_MAX, x;
-    aom_parameters set = {.inputs = 1, .reference = &(double){-FLT_MAX}};
-    assert_false(aom_subtract_reference(&set, &pixel, AOM_FLOAT32, &x));
-    set.float_reference = &rounded;
-    assert_false(aom_subtract_reference(&set, &pixel, AOM_FLOAT32, &x));
+    aom_calibration set = {.used = 1, .first = &(double){-FLT_MAX}};
+    assert_false(calibrates(&set, &pixel, AOM_FLOAT32, &x));
+    set.float_first = &rounded;
+    assert_false(calibrates(&set, &pixel, AOM_FLOAT32, &x));
+}
+
+static bool finishes(const aom_parameters *set, float *command)
+{
+    float y[MOST];
+    memcpy(y, command, set->modes * sizeof *y);
+    return aom_scale_modes(set, y) && aom_add_bias(command, y, set->offset, set->modes);
 }
 
 static void check_command(const aom_parameters *set, uint64_t *seed)
@@ -103,13 +114,13 @@ static void check_command(const aom_parameters *set, uint64_t *seed)
     float product[MOST + 1], command[MOST + 1];
     random_fill(seed, product, COUNT(product));
     memcpy(command, product, sizeof command);
-    assert_true(aom_finish_command(set, command));
-    for (size_t i = 0; i < set->outputs; i++)
-        assert_true(command[i] ==
-                    (float)(set->alpha * product[i] + (set->offset ? set->offset[i] : 0)));
-    assert_true(command[set->outputs] == product[set->outputs]);
-    command[set->outputs - 1] = INFINITY;
-    assert_false(aom_finish_command(set, command));
+    assert_true(finishes(set, command));
+    for (size_t i = 0; i < set->modes; i++)
+        assert_true(command[i] == (float)((double)(float)(set->alpha * product[i]) +
+                                          (set->offset ? set->offset[i] : 0)));
+    assert_true(command[set->modes] == product[set->modes]);
+    command[set->modes - 1] = INFINITY;
+    assert_false(finishes(set, command));
 }
 
 static void the_command_is_scaled_and_then_offset(void **state)
@@ -122,13 +133,12 @@ static void the_command_is_scaled_and_then_offset(void **state)
         offset[i] = random_next(&seed) * 0x1p-32;
     for (const size_t *length = lengths; length < lengths + COUNT(lengths); length++)
         for (const double *alpha = alphas; alpha < alphas + COUNT(alphas); alpha++) {
-            aom_parameters set = {.outputs = *length, .alpha = *alpha};
+            aom_parameters set = {.modes = *length, .alpha = *alpha};
             check_command(&set, &seed);
             set.offset = offset;
             check_command(&set, &seed);
         }
-    assert_false(
-        aom_finish_command(&(aom_parameters){.outputs = 1, .alpha = 2}, &(float){FLT_MAX}));
+    assert_false(finishes(&(aom_parameters){.modes = 1, .alpha = 2}, &(float){FLT_MAX}));
 }
 
 int main(void)

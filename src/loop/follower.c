@@ -1,0 +1,168 @@
+/* The thread that takes up each write to a stream that an array follows. */
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "loop/change.h"
+#include "loop/internal.h"
+#include "stream/inspect.h"
+
+#define TICK (10 * AOM_MS)
+#define IDLE_TICK (100 * AOM_MS)
+#define LOG_INTERVAL (10 * AOM_SECOND)
+
+typedef struct watch {
+    char name[AOM_NAME_BYTES]; /* "" if the key follows nothing */
+    aom_stream *stream;
+    aom_stamp in_use, latest; /* zeros for a stream that is absent */
+    int64_t next_log;
+} watch;
+
+typedef struct follower {
+    aom_loop *loop;
+    uint64_t changes; /* of the loop, when the watches were last brought up to date */
+    bool resolved;
+    watch watch[AOM_ARRAY_KEYS];
+} follower;
+
+/* True if the recipe has changed. */
+static bool read_recipe(follower *self)
+{
+    aom_loop *loop = self->loop;
+    pthread_mutex_lock(&loop->tending);
+    bool changed = self->changes != loop->changes + 1;
+    self->changes = loop->changes + 1;
+    self->resolved = loop->set;
+    for (int key = 0; changed && key < AOM_ARRAY_KEYS; key++) {
+        watch *it = &self->watch[key];
+        const aom_array_setting *setting = &loop->recipe->settings.array[key];
+        const char *name = setting->form == AOM_FORM_STREAM ? setting->path : "";
+        if (strcmp(it->name, name) != 0) {
+            aom_stream_close(it->stream);
+            *it = (watch){0};
+            memcpy(it->name, name, strnlen(name, sizeof it->name - 1));
+            json_object_del(loop->follow_errors, aom_array_roles[key].key);
+        }
+        const aom_ingredient *ingredient = loop->recipe->ingredient[key];
+        it->in_use = ingredient ? ingredient->stamp : (aom_stamp){0};
+    }
+    pthread_mutex_unlock(&loop->tending);
+    return changed;
+}
+
+/* True if the stream is not as it was at the last look. */
+static bool look(const follower *self, watch *it)
+{
+    if (it->stream && aom_stream_is_stale(it->stream)) {
+        aom_stream_close(it->stream);
+        it->stream = NULL;
+    }
+    if (!it->stream)
+        aom_stream_open_read_only(self->loop->site->directory, it->name, &it->stream, NULL);
+    aom_stamp before = it->latest;
+    it->latest = it->stream ? aom_stamp_of(it->stream) : (aom_stamp){0};
+    return !aom_stamp_equal(&before, &it->latest);
+}
+
+static void report(follower *self, int key, const aom_error *refusal)
+{
+    aom_loop *loop = self->loop;
+    const char *name = aom_array_roles[key].key;
+    pthread_mutex_lock(&loop->tending);
+    bool was_sound = !json_object_get(loop->follow_errors, name);
+    if (refusal)
+        json_object_set_new(loop->follow_errors, name, aom_json_text(refusal->message));
+    else
+        json_object_del(loop->follow_errors, name);
+    const aom_ingredient *taken = loop->recipe->ingredient[key];
+    uint32_t crc = taken ? taken->crc : 0;
+    pthread_mutex_unlock(&loop->tending);
+
+    watch *it = &self->watch[key];
+    if (aom_now() < it->next_log && !(refusal && was_sound))
+        return;
+    it->next_log = aom_now() + LOG_INTERVAL;
+    if (refusal)
+        aom_log(AOM_LOG_WARNING, "%s; keeping the last good %s", refusal->message, name);
+    else
+        aom_log(AOM_LOG_INFO, "loop \"%s\": %s follows stream \"%s\", now with crc32 %08x",
+                loop->settings.name, name, it->name, crc);
+}
+
+/* `keys` has a bit for each. Refusals are reported only for a single key. */
+static bool take(follower *self, unsigned keys)
+{
+    aom_change change;
+    aom_error error;
+    int code = aom_change_begin(self->loop, &change, &error);
+    change.passing = true;
+    for (int key = 0; code == 0 && key < AOM_ARRAY_KEYS; key++)
+        if (keys >> key & 1 && change.recipe->settings.array[key].form == AOM_FORM_STREAM)
+            aom_recipe_forget(change.recipe, key);
+    if (code == 0)
+        code = aom_change_prepare(&change, &error);
+    if (code == 0)
+        code = aom_change_commit(&change, &error);
+    aom_change_end(&change);
+    for (int key = 0; key < AOM_ARRAY_KEYS; key++)
+        if (keys >> key & 1 && (code == 0 || keys == 1U << key))
+            report(self, key, code == 0 ? NULL : &error);
+    return code == 0;
+}
+
+/* All together if that works, or all but one, so that a stream which is wrong holds up neither the
+ * others nor a pair that fits only as such; failing that, one by one. */
+static void take_what_fits(follower *self, unsigned keys)
+{
+    int count = __builtin_popcount(keys);
+    if (count > 1 && take(self, keys))
+        return;
+    for (int key = 0; count > 2 && key < AOM_ARRAY_KEYS; key++)
+        if (keys >> key & 1 && take(self, keys & ~(1U << key))) {
+            keys = 1U << key;
+            break;
+        }
+    for (int key = 0; key < AOM_ARRAY_KEYS; key++)
+        if (keys >> key & 1)
+            take(self, 1U << key);
+}
+
+/* False if nothing is followed. */
+static bool follow(follower *self)
+{
+    bool news = read_recipe(self), any = false;
+    unsigned behind = 0;
+    for (int key = 0; key < AOM_ARRAY_KEYS; key++) {
+        watch *it = &self->watch[key];
+        if (!it->name[0])
+            continue;
+        any = true;
+        news |= look(self, it);
+        behind |= (unsigned)!aom_stamp_equal(&it->latest, &it->in_use) << key;
+    }
+    if (any && news && !self->resolved) {
+        /* The keeper will try again. */
+        pthread_mutex_lock(&self->loop->changing);
+        self->loop->tried_result.code = 0;
+        pthread_mutex_unlock(&self->loop->changing);
+    } else if (news && behind) {
+        take_what_fits(self, behind);
+    }
+    return any;
+}
+
+void *aom_loop_follow(void *argument)
+{
+    follower self = {.loop = argument};
+    aom_loop *loop = self.loop;
+    for (int64_t tick = TICK; !aom_beacon_wait(&loop->site->stop, 0, 0, aom_now() + tick);) {
+        tick = follow(&self) ? TICK : IDLE_TICK;
+        if (pthread_mutex_trylock(&loop->changing) == 0) {
+            aom_loop_sweep(loop);
+            pthread_mutex_unlock(&loop->changing);
+        }
+    }
+    for (int key = 0; key < AOM_ARRAY_KEYS; key++)
+        aom_stream_close(self.watch[key].stream);
+    return NULL;
+}

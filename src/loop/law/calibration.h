@@ -1,0 +1,39 @@
+/* From raw pixels to the matrix's input: dark, flat, mask, normalize, minus reference. */
+#ifndef AOM_LOOP_LAW_CALIBRATION_H
+#define AOM_LOOP_LAW_CALIBRATION_H
+
+#include <aomatmul/sync.h>
+
+#include "loop/recipe/recipe.h"
+
+typedef struct aom_run {
+    uint32_t first, count;
+} aom_run;
+
+/* The vectors have an element for each pixel that is used. NULL means nothing to do. */
+typedef struct aom_calibration {
+    size_t pixels, used;
+    uint32_t *index; /* of each pixel that is used */
+    aom_run *runs;   /* the same, if they lie in stretches long enough to be copied as such */
+    size_t run_count;
+    double *first;      /* the dark; with the reference too, if nothing comes between them */
+    float *float_first; /* the same values, if float32 holds every one exactly */
+    float *weight;      /* flat times mask */
+    float *reference;
+    bool normalize;
+    double min_flux;
+    void *gathered; /* scratch */
+} aom_calibration;
+
+/* From a resolved recipe. Clear it even if this fails. */
+int aom_calibration_init(aom_calibration *calibration, const aom_recipe *recipe,
+                         bool with_reference, aom_error *error);
+void aom_calibration_clear(aom_calibration *calibration);
+bool aom_calibration_same_pixels(const aom_calibration *a, const aom_calibration *b);
+
+/* Writes `used` values, whatever the outcome; AOM_PUBLISHED means that they are sound. *flux is set
+ * only when normalising. Fit for a frame's path. */
+aom_outcome aom_calibrate(const aom_calibration *calibration, const void *pixels, aom_type type,
+                          float *x, double *flux);
+
+#endif

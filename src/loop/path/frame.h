@@ -1,0 +1,115 @@
+/* What the frame's thread keeps from one frame to the next, and the steps that it takes. */
+#ifndef AOM_LOOP_PATH_FRAME_H
+#define AOM_LOOP_PATH_FRAME_H
+
+#include "base/clock.h"
+#include "loop/path/mirror.h"
+#include "loop/path/path.h"
+
+/* The longest that the thread waits before it looks for errands. */
+#define AOM_ATTENTION (20 * AOM_MS)
+
+/* What is added to the modes' part of a command. Each vector has an element for each actuator. */
+typedef struct aom_extras {
+    float *add, *incoming; /* the `add` stream's content, and room to copy the next */
+    uint64_t add_count;
+    bool add_read;
+    float *added; /* the part of the mirror's command that came from there */
+    float *fade;  /* the part that the modes could not express */
+    bool fading;
+    int64_t fade_start; /* 0 until the first frame */
+    double *sum;        /* of the offset and those */
+    const double *bias; /* of this frame: `sum`, the offset, or NULL */
+} aom_extras;
+
+/* For POLC: the commands of the last frames, less the offset. */
+typedef struct aom_history {
+    float *commands;
+    size_t newest;
+    bool kept;                   /* up to date */
+    const aom_parameters *ready; /* the set whose response's result is for the coming frame */
+} aom_history;
+
+/* A probe's poke, or a ramp. */
+typedef struct aom_motion {
+    float *base, *target;
+    uint64_t poke;
+    bool reached;
+    int64_t start, duration, next_step;
+} aom_motion;
+
+struct aom_path {
+    aom_path_wiring wiring;
+    pthread_t thread;
+    aom_beacon ready, errands_done;
+    atomic_bool halt, ended;
+    aom_errand *_Atomic errand;
+    int errand_result;
+
+    /* The thread's own. */
+    const aom_parameters *set;
+    aom_geometry geometry;
+    aom_mirror mirror;
+    aom_extras extras;
+    aom_history history;
+    aom_motion motion;
+    uint64_t closings;
+    int64_t last_frame; /* when it ended; 0 if there has been none since closing */
+    uint64_t beat;
+    aom_error failure; /* of a device */
+
+    /* Of the frame in hand. */
+    aom_record record;
+    void *raw; /* a copy of the pixels, made only for an audience */
+    bool raw_kept, measured, stepped;
+    float *scratch; /* as long as the input */
+    double flux;
+    int64_t control_start, control_end, answered;
+};
+
+static inline bool aom_path_must_end(const aom_path *path)
+{
+    return atomic_load_explicit(&path->halt, memory_order_relaxed) ||
+           aom_beacon_get(path->wiring.stop) != 0;
+}
+
+/* Those that return a bool are false if a device has failed, unless they say otherwise. */
+
+/* frame.c: from semptr1 to semptr5. A frame without pixels was being written at its start. */
+aom_outcome aom_frame_run(aom_path *path, const aom_frame *frame, uint64_t missed);
+
+/* control.c: the law from y to the mirror's `next`, and the state's upkeep once that is published.
+ */
+aom_outcome aom_control_step(aom_path *path, const aom_parameters *set);
+bool aom_control_settle(aom_path *path, const aom_parameters *set);
+/* Makes the state and the fade give the command that is on the mirror. */
+bool aom_control_refit(aom_path *path, const aom_parameters *set);
+
+/* history.c */
+void aom_history_advance(aom_path *path, const aom_parameters *set, uint64_t frames);
+/* Has the response's result ready for the coming frame. */
+bool aom_history_predict(aom_path *path, const aom_parameters *set);
+
+/* steering.c: errands, ramps, and the rules that open a loop. */
+/* Between frames, or at the gate. Returns how long it can wait to be called again. */
+int64_t aom_steering_attend(aom_path *path, bool at_gate);
+void aom_steering_mind_gap(aom_path *path, const aom_parameters *set, int64_t now);
+/* Just before a write. False if the stream has been created anew. */
+bool aom_steering_mind_mirror(aom_path *path, const aom_parameters *set);
+int aom_steering_obey(aom_path *path, aom_errand *errand);
+/* When the thread is about to end. */
+void aom_steering_conclude(aom_path *path);
+
+/* motion.c */
+void aom_motion_set(aom_path *path, aom_activity activity);
+/* Ramps from the mirror's command to the motion's target. */
+void aom_motion_ramp(aom_path *path, int64_t duration);
+/* Takes a ramp's step if one is due, and returns the time to the next. */
+int64_t aom_motion_step(aom_path *path);
+
+/* audience.c */
+bool aom_audience_wants_pixels(const aom_audience *audience);
+void aom_audience_publish(aom_path *path, const aom_parameters *set, const aom_trigger *trigger);
+void aom_audience_record(aom_path *path, const aom_parameters *set);
+
+#endif

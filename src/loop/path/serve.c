@@ -1,0 +1,105 @@
+/* Waiting for frames. */
+#include "loop/path/serve.h"
+
+#include <string.h>
+
+#include "loop/path/frame.h"
+#include "multiplier/stages.h"
+
+typedef enum start {
+    START_NONE,
+    START_FRAME,
+    START_ASTRAY, /* the stream that was written is no longer the one that is mapped */
+} start;
+
+typedef struct vigil {
+    uint64_t last; /* cnt0 */
+    int64_t spin, timeout;
+    aom_frame frame;
+    uint64_t missed;
+} vigil;
+
+/* The first multiplication pays for page faults, lazy binding and a kernel's launch. */
+static void warm_up(aom_path *path)
+{
+    const aom_product *products[] = {path->set->projection, path->set->matrix};
+    for (size_t i = 0; i < 2 && path->failure.code == 0; i++)
+        if (products[i]) {
+            memset(products[i]->input, 0, products[i]->columns * sizeof(float));
+            aom_product_run(products[i], &path->failure);
+        }
+}
+
+static start await_camera(aom_path *path, vigil *it)
+{
+    const aom_ports *ports = path->wiring.ports;
+    if (aom_stream_wait(ports->input, ports->semaphore, it->last, it->spin, it->timeout,
+                        &it->frame))
+        return START_NONE;
+    /* A counter that went back has restarted, and nothing was missed. */
+    int64_t ahead = (int64_t)(it->frame.count - it->last);
+    it->missed = ahead > 1 ? (uint64_t)ahead - 1 : 0;
+    return START_FRAME;
+}
+
+static start await_client(aom_path *path, vigil *it)
+{
+    const aom_path_wiring *wiring = &path->wiring;
+    if (aom_stream_sem_wait(wiring->sync, AOM_SEMPTR_START, it->spin, it->timeout) != 0)
+        return START_NONE;
+    it->missed = aom_stream_sem_drain(wiring->sync, AOM_SEMPTR_START);
+    const aom_stream *input = wiring->ports->input;
+    if (!aom_stream_peek(input, &it->frame))
+        it->frame = (aom_frame){NULL, aom_stream_count(input)};
+    /* With no new frame here, the client may have written to a new stream of the same name. Its
+     * post is left for the thread that will attach to that. */
+    if ((it->frame.count == it->last || !it->frame.pixels) && aom_stream_is_stale(input)) {
+        aom_stream_sem_post(wiring->sync, AOM_SEMPTR_START);
+        return START_ASTRAY;
+    }
+    return START_FRAME;
+}
+
+static void serve(aom_path *path, vigil *it)
+{
+    const aom_path_wiring *wiring = &path->wiring;
+    int64_t last_frame = aom_now() - AOM_SPIN_TIME;
+    while (!aom_path_must_end(path) && path->failure.code == 0) {
+        int64_t quiet = aom_now() - last_frame;
+        if (quiet >= AOM_REST_TIME)
+            aom_multiplier_rest(path->set->matrix->multiplier);
+        it->spin = wiring->placement->spin && quiet < AOM_SPIN_TIME ? it->timeout : 0;
+        start what = wiring->settings->start == AOM_START_SYNC ? await_client(path, it)
+                                                               : await_camera(path, it);
+        if (what == START_ASTRAY)
+            return;
+        if (what == START_FRAME) {
+            aom_outcome outcome = aom_frame_run(path, &it->frame, it->missed);
+            if (outcome == AOM_NO_STREAM || path->failure.code != 0)
+                return;
+            it->last = it->frame.count;
+            last_frame = path->last_frame;
+        }
+        it->timeout = aom_steering_attend(path, false);
+    }
+}
+
+void *aom_path_serve(void *argument)
+{
+    aom_path *path = argument;
+    const aom_path_wiring *wiring = &path->wiring;
+    aom_placement_apply(wiring->placement, 0, pthread_self(),
+                        wiring->warn ? wiring->settings->name : NULL);
+    warm_up(path);
+    vigil it = {0};
+    if (path->failure.code == 0)
+        it.timeout = aom_steering_attend(path, false);
+    it.last = aom_stream_count(wiring->ports->input);
+    aom_beacon_set(&path->ready, 1);
+    serve(path, &it);
+    aom_multiplier_rest(path->set->matrix->multiplier);
+    aom_steering_conclude(path);
+    path->ended = true;
+    aom_beacon_set(&path->errands_done, aom_beacon_get(&path->errands_done) + 1);
+    return NULL;
+}

@@ -1,0 +1,17 @@
+/* For a program that means to be a stream's only writer. */
+#ifndef AOM_STREAM_OWNER_H
+#define AOM_STREAM_OWNER_H
+
+#include <aomatmul/stream.h>
+
+/* False if another handle has the file, by whatever name. Lasts until the handle is closed or its
+ * process dies. milk's programs take no notice. */
+bool aom_stream_lock(aom_stream *stream);
+
+/* Both are fit for a frame's path. */
+/* Whether the stream has been created anew in place, which is no write to it. */
+bool aom_stream_is_recreated(const aom_stream *stream);
+/* Copies what is there, even if a dead writer has left its flag up. */
+void aom_stream_glance(const aom_stream *stream, void *pixels);
+
+#endif
