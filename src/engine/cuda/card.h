@@ -54,7 +54,7 @@ typedef struct aom_card_user {
 
 int aom_card_join(aom_card *card, aom_card_user *user, int streams, aom_error *error);
 void aom_card_leave(aom_card_user *user);
-/* Shares go by the size of each user's latest block. */
+/* Shares go by the size of each user's block, or its largest. */
 void aom_card_weigh(aom_card_user *user, size_t elements);
 /* The multiprocessors that a user may occupy for good. At least 1; together, at most all. */
 unsigned aom_card_share(const aom_card_user *user);

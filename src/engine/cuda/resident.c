@@ -19,6 +19,7 @@ static aom_resident_mailbox *mailbox_of(const aom_resident *self)
 
 static void ring(aom_resident *self, uint32_t id)
 {
+    self->rings++;
     uint64_t word = (uint64_t)++self->sequence << 32 | id;
     for (int i = 0; i < AOM_RESIDENT_GATEWAYS; i++)
         __atomic_store_n(&mailbox_of(self)->bell[i].word, word, __ATOMIC_RELEASE);
@@ -39,12 +40,15 @@ static void dismiss(aom_engine *engine)
 }
 
 /* Words left from long ago could pass for this frame's once the sequence has wrapped. */
-static void retag(aom_resident *self, const aom_resident_block *block)
+static void retag(const aom_resident *self, aom_resident_block *block)
 {
-    for (size_t r = 0; r < block->base.rows; r++)
+    bool recent = block->rung != 0 && self->rings - block->rung < INT32_MAX;
+    /* The spare words of a launch with fewer blocks are never written. */
+    size_t first = recent ? block->base.rows : 0;
+    for (size_t r = first; r < block->words; r++)
         atomic_store_explicit(&block->outbox[r], (uint64_t)self->sequence << 32,
                               memory_order_relaxed);
-    self->tagged = block->id;
+    block->rung = self->rings + 1;
 }
 
 static void launch(aom_resident *self, uint32_t blocks)
@@ -60,13 +64,16 @@ static void launch(aom_resident *self, uint32_t blocks)
 
 static void send_frame(aom_resident *self)
 {
-    const aom_resident_block *block = (const aom_resident_block *)self->base.current;
-    uint32_t blocks = (uint32_t)aom_min_size(aom_card_share(&self->user), block->base.rows);
+    aom_resident_block *block = (aom_resident_block *)self->base.current;
+    uint32_t blocks = aom_card_share(&self->user);
     if (blocks != self->launch.blocks || has_left(self))
         dismiss(&self->base);
-    if (self->tagged != block->id)
-        retag(self, block);
-    ring(self, block->id);
+    retag(self, block);
+    block->backwards = !block->backwards;
+    /* Where a frame has several products, the largest keeps the chip. */
+    bool hold = block->base.rows * block->base.columns >= self->user.weight;
+    ring(self, block->id | (hold ? AOM_RESIDENT_HOLD : 0) |
+                   (block->backwards ? AOM_RESIDENT_BACKWARDS : 0));
     if (!self->running)
         launch(self, blocks);
     self->gathered = 0;
@@ -87,7 +94,8 @@ static bool gather(aom_resident *self)
     const aom_resident_block *block = (const aom_resident_block *)self->base.current;
     const _Atomic uint64_t *outbox = block->outbox;
     float *result = block->base.result;
-    size_t r = self->gathered, rows = block->base.rows;
+    size_t r = self->gathered;
+    size_t rows = block->base.rows > self->launch.blocks ? block->base.rows : self->launch.blocks;
     for (uint32_t sequence = self->sequence; r < rows; r++) {
         uint64_t word = atomic_load_explicit(&outbox[r], memory_order_relaxed);
         if (word >> 32 != sequence)

@@ -11,6 +11,12 @@ typedef struct aom_resident_block {
     aom_pinned *pinned;
     void *memory;
     _Atomic uint64_t *outbox;
+    size_t
+        words; /* of the outbox: one for each row or for each multiprocessor, whichever are more */
+
+    /* Belong to whoever multiplies. */
+    bool backwards;
+    uint64_t rung; /* the engine's `rings` at this block's last frame, or 0 */
 } aom_resident_block;
 
 typedef struct aom_resident {
@@ -21,12 +27,12 @@ typedef struct aom_resident {
 
     /* Belong to whoever prepares. */
     uint32_t last_id;
-    bool place_taken[AOM_RESIDENT_JOBS];
+    size_t elements[AOM_RESIDENT_JOBS]; /* of the block in each place; 0 if it is free */
 
     /* Belong to whoever multiplies. */
     bool running;      /* as far as the host knows: the kernel may have left by itself */
     uint32_t sequence; /* the last one rung */
-    uint32_t tagged;   /* the block whose outbox holds only recent sequence numbers */
+    uint64_t rings;    /* counts like it, and does not wrap */
     size_t gathered;
     int64_t next_query;
 } aom_resident;

@@ -25,13 +25,22 @@ static aom_resident_job plan(const aom_matrix_view *view)
     return job;
 }
 
-static int take_place(aom_resident *self, uint32_t *id, aom_error *error)
+static void weigh(aom_resident *self)
+{
+    size_t largest = 0;
+    for (int i = 0; i < AOM_RESIDENT_JOBS; i++)
+        largest = self->elements[i] > largest ? self->elements[i] : largest;
+    aom_card_weigh(&self->user, largest);
+}
+
+static int take_place(aom_resident *self, aom_resident_block *block, aom_error *error)
 {
     for (int tries = 0; tries <= AOM_RESIDENT_JOBS; tries++) {
-        bool *taken = &self->place_taken[++self->last_id % AOM_RESIDENT_JOBS];
-        if (self->last_id != 0 && !*taken) {
-            *taken = true;
-            *id = self->last_id;
+        self->last_id = (self->last_id + 1) & AOM_RESIDENT_ID_MASK;
+        size_t *elements = &self->elements[self->last_id % AOM_RESIDENT_JOBS];
+        if (self->last_id != 0 && *elements == 0) {
+            *elements = block->base.rows * block->base.columns;
+            block->id = self->last_id;
             return 0;
         }
     }
@@ -44,7 +53,9 @@ static int build(aom_resident *self, const aom_matrix_view *view, aom_resident_b
 {
     aom_card *card = self->user.card;
     aom_resident_job job = plan(view);
-    size_t stride = (size_t)job.quads * 4, rows = aom_round_up(job.rows, LINE_FLOATS);
+    block->words =
+        job.rows > (size_t)card->multiprocessors ? job.rows : (size_t)card->multiprocessors;
+    size_t stride = (size_t)job.quads * 4, rows = aom_round_up(block->words, LINE_FLOATS);
     size_t inbox_bytes = stride * sizeof(float), outbox_bytes = rows * sizeof(uint64_t);
     size_t floats = stride + job.tiles * rows + job.rows * stride;
     int code = aom_card_pin(card, inbox_bytes + outbox_bytes + rows * sizeof(float), &block->pinned,
@@ -86,14 +97,14 @@ int aom_resident_prepare(aom_engine *engine, const aom_matrix_view *view, aom_pr
     block->base.columns = view->columns;
     snprintf(block->base.kernel, sizeof block->base.kernel, "resident kernel");
 
-    int code = take_place(self, &block->id, error);
+    int code = take_place(self, block, error);
     if (code == 0)
         code = build(self, view, block, error);
     if (code != 0) {
         aom_resident_retire(engine, &block->base);
         return code;
     }
-    aom_card_weigh(&self->user, view->rows * view->columns);
+    weigh(self);
     *prepared = &block->base;
     return 0;
 }
@@ -103,7 +114,8 @@ void aom_resident_retire(aom_engine *engine, aom_prepared *prepared)
     aom_resident *self = (aom_resident *)engine;
     aom_resident_block *block = (aom_resident_block *)prepared;
     if (block->id != 0)
-        self->place_taken[block->id % AOM_RESIDENT_JOBS] = false;
+        self->elements[block->id % AOM_RESIDENT_JOBS] = 0;
+    weigh(self);
     aom_card_free(self->user.card, block->memory);
     aom_card_unpin(self->user.card, block->pinned);
     free(block);

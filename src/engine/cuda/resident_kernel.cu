@@ -64,6 +64,7 @@ template <class Word> __device__ uint32_t await_id(Word word, uint32_t sequence,
 __device__ void adopt_job(const aom_resident_board *board, uint32_t id, uint32_t &adopted,
                           Shared &shared)
 {
+    id &= AOM_RESIDENT_ID_MASK;
     if (id == adopted)
         return;
     const uint32_t *from = (const uint32_t *)&board->job[id % AOM_RESIDENT_JOBS];
@@ -263,7 +264,6 @@ __global__ __launch_bounds__(THREADS, 1) void resident(const aom_resident_launch
     uint32_t adopted = 0, held = 0;
     Frame frame = {};
     frame.on_chip = on_chip;
-    frame.on_chip_quads = launch.on_chip_bytes / sizeof(float4);
 
     for (frame.sequence = launch.first_sequence;; frame.sequence++) {
         if (blockIdx.x < gateways)
@@ -272,15 +272,21 @@ __global__ __launch_bounds__(THREADS, 1) void resident(const aom_resident_launch
         if (id == 0)
             break;
         adopt_job(launch.board, id, adopted, shared);
-        frame.fill = id != held;
-        if (frame.fill) {
-            uint64_t rows = shared.job.rows;
-            frame.first_row = (unsigned)(rows * blockIdx.x / gridDim.x);
-            frame.rows = (unsigned)(rows * (blockIdx.x + 1) / gridDim.x) - frame.first_row;
-            held = id;
+        bool hold = id & AOM_RESIDENT_HOLD;
+        frame.fill = hold && adopted != held;
+        held = hold ? adopted : held;
+        frame.on_chip_quads = adopted == held ? launch.on_chip_bytes / sizeof(float4) : 0;
+        frame.backwards = id & AOM_RESIDENT_BACKWARDS;
+        unsigned rows = shared.job.rows, each = rows / gridDim.x, more = rows % gridDim.x;
+        frame.first_row = blockIdx.x * each + min(blockIdx.x, more);
+        frame.rows = each + (blockIdx.x < more);
+        if (frame.rows > 0) {
+            multiply_rows(frame, shared);
+            continue;
         }
-        frame.backwards = frame.sequence & 1;
-        multiply_rows(frame, shared);
+        if (threadIdx.x == 0)
+            answer(shared.job, blockIdx.x, frame.sequence, 0);
+        __syncthreads();
     }
     if (threadIdx.x == 0)
         HostWord(launch.mailbox->left.word).store(launch.number, cuda::memory_order_relaxed);

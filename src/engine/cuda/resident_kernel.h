@@ -6,7 +6,9 @@
  *   1. The host fills a job's inbox and rings the bells with (sequence, job's id).
  *   2. A few gateway blocks, each polling a bell of its own, copy their part of the inbox to device
  *      memory and repeat the word there. (Reads of one host address queue at 1 us each.)
- *   3. Every block multiplies its rows and stores (sequence, value) for each in the job's outbox.
+ *   3. Every block multiplies its rows and stores (sequence, value) for each in the job's outbox. A
+ *      block without rows stores one word too, so a frame is over only when all blocks have seen
+ * it.
  *
  * Sequence numbers wrap. The kernel leaves on an id of 0, on a sequence number later than the one
  * it expects, or when nothing comes for AOM_RESIDENT_PATIENCE_NS; it then says so in `left`. */
@@ -24,6 +26,11 @@
 #define AOM_RESIDENT_GATEWAYS 8
 #define AOM_RESIDENT_JOBS 64
 #define AOM_RESIDENT_PATIENCE_NS 400000000
+
+/* Beside an id. */
+#define AOM_RESIDENT_ID_MASK 0x3fffffffU
+#define AOM_RESIDENT_BACKWARDS 0x40000000U
+#define AOM_RESIDENT_HOLD 0x80000000U /* this job's rows may take the place of those on chip */
 
 /* A word with a cache line to itself. */
 typedef struct aom_resident_line {
@@ -62,7 +69,7 @@ typedef struct aom_resident_launch {
     aom_resident_board *board;
     uint64_t number;
     uint32_t first_sequence;
-    uint32_t blocks; /* no more than any job it is given has rows */
+    uint32_t blocks;
     uint32_t on_chip_bytes;
 } aom_resident_launch;
 
