@@ -41,6 +41,12 @@ typedef enum aom_isa {
     AOM_ISA_AVX512,
 } aom_isa;
 
+/* How a matrix is stored. Sums are float32 or better either way. */
+typedef enum aom_precision {
+    AOM_PRECISION_F32,
+    AOM_PRECISION_F16, /* with a scale for each row; simd and resident only */
+} aom_precision;
+
 /* All zeros means one CPU partition with the defaults. */
 typedef struct aom_multiplier_config {
     const char *const *devices; /* "cpu" or "cuda:N", one for each partition */
@@ -66,6 +72,12 @@ AOM_API void aom_multiplier_destroy(aom_multiplier *multiplier);
 /* Copies a matrix of any shape. One thread may prepare and retire while another multiplies. */
 AOM_API int aom_multiplier_prepare(aom_multiplier *multiplier, const aom_matrix_view *view,
                                    aom_matrix **matrix, aom_error *error);
+/* The same, stored at that precision. */
+AOM_API int aom_multiplier_prepare_as(aom_multiplier *multiplier, const aom_matrix_view *view,
+                                      aom_precision precision, aom_matrix **matrix,
+                                      aom_error *error);
+/* How far the stored weights are from those given, as a relative L2 distance. */
+AOM_API double aom_matrix_storage_error(const aom_matrix *matrix);
 /* No multiplication may be using the matrix. Accepts NULL. */
 AOM_API void aom_multiplier_retire(aom_multiplier *multiplier, aom_matrix *matrix);
 

@@ -11,15 +11,23 @@
 #include <aomatmul/multiplier.h>
 
 #include "base/error.h"
+#include "engine/half_rows.h"
 
 #define AOM_HOST (-1)
+
+/* How a block is to be kept. */
+typedef struct aom_storage {
+    aom_precision precision;
+    bool sliced; /* its columns will be fed over time, so the last are the ones to have at hand */
+} aom_storage;
 
 /* A block that is ready for use, with the buffers that its shape needs. */
 typedef struct aom_prepared {
     size_t rows, columns;
-    float *inbox;    /* where the engine wants the input; feeding from here saves a copy */
-    float *result;   /* `rows` values, from AOM_POLL_DONE until the next begin */
-    char kernel[64]; /* for status: which code multiplies it */
+    float *inbox;          /* where the engine wants the input; feeding from here saves a copy */
+    float *result;         /* `rows` values, from AOM_POLL_DONE until the next begin */
+    char kernel[64];       /* for status: which code multiplies it */
+    aom_rounding rounding; /* zeros for float32 */
 } aom_prepared;
 
 /* Part of a frame's input. Each column of the block is fed exactly once. */
@@ -41,7 +49,9 @@ typedef struct aom_engine aom_engine;
 /* A CPU engine does its work inside poll, whatever the deadline. NULL means nothing to do. */
 typedef struct aom_engine_ops {
     aom_engine_kind kind;
-    int (*prepare)(aom_engine *, const aom_matrix_view *block, aom_prepared **, aom_error *);
+    bool has_f16;
+    int (*prepare)(aom_engine *, const aom_matrix_view *block, const aom_storage *, aom_prepared **,
+                   aom_error *);
     void (*retire)(aom_engine *, aom_prepared *);
     void (*begin)(aom_engine *);
     /* These columns are now in the inbox. */
@@ -73,6 +83,7 @@ typedef struct aom_engine_config {
 extern const char *const aom_engine_names[];
 extern const char *const aom_axis_names[];
 extern const char *const aom_isa_names[];
+extern const char *const aom_precision_names[];
 
 /* "cpu" or "cuda:N". Also checks that an engine of that kind runs on such a device. */
 int aom_device_parse(const char *name, aom_engine_kind kind, int *device, aom_error *error);

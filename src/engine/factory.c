@@ -10,6 +10,7 @@
 const char *const aom_engine_names[] = {"auto", "simd", "blas", "resident", "cublas", NULL};
 const char *const aom_axis_names[] = {"auto", "rows", "columns", NULL};
 const char *const aom_isa_names[] = {"auto", "portable", "avx2", "avx512", NULL};
+const char *const aom_precision_names[] = {"f32", "f16", NULL};
 
 static bool parse_gpu(const char *name, int *device)
 {

@@ -1,4 +1,5 @@
 /* Dividing a matrix among the partitions. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -19,7 +20,7 @@ static aom_axis choose_split(const aom_multiplier *multiplier, const aom_matrix_
 
 /* Shares differ in size by one line at most. */
 static int prepare_shares(aom_multiplier *multiplier, const aom_matrix_view *view,
-                          aom_matrix *matrix, aom_error *error)
+                          const aom_storage *storage, aom_matrix *matrix, aom_error *error)
 {
     bool by_rows = matrix->split == AOM_AXIS_ROWS;
     size_t lines = by_rows ? view->rows : view->columns;
@@ -32,7 +33,11 @@ static int prepare_shares(aom_multiplier *multiplier, const aom_matrix_view *vie
         aom_matrix_view block = aom_block_of(view, share->first_row, by_rows ? count : view->rows,
                                              share->first_column, by_rows ? view->columns : count);
         aom_partition *partition = &multiplier->partition[i];
-        int code = partition->engine->ops->prepare(partition->engine, &block, &share->block, error);
+        const aom_engine_ops *ops = partition->engine->ops;
+        if (storage->precision == AOM_PRECISION_F16 && !ops->has_f16)
+            return aom_fail(error, ENOTSUP, "engine \"%s\" stores float32 only",
+                            aom_engine_names[ops->kind]);
+        int code = ops->prepare(partition->engine, &block, storage, &share->block, error);
         if (code != 0)
             return aom_fail_within(error, code, "%s", partition->device);
         matrix->shares++;
@@ -50,9 +55,11 @@ static int find_input(aom_matrix *matrix, aom_error *error)
     return matrix->input ? 0 : aom_fail_memory(error);
 }
 
-int aom_multiplier_prepare(aom_multiplier *multiplier, const aom_matrix_view *view,
-                           aom_matrix **matrix, aom_error *error)
+int aom_multiplier_store(aom_multiplier *multiplier, const aom_matrix_view *view,
+                         const aom_storage *storage, aom_matrix **matrix, aom_error *error)
 {
+    if ((unsigned)storage->precision > AOM_PRECISION_F16)
+        return aom_fail(error, EINVAL, "%d is not a precision", (int)storage->precision);
     if (!view->data || view->rows == 0 || view->columns == 0)
         return aom_fail(error, EINVAL, "the matrix is empty");
     if (view->rows > MOST_WEIGHTS / view->columns)
@@ -66,7 +73,7 @@ int aom_multiplier_prepare(aom_multiplier *multiplier, const aom_matrix_view *vi
     self->split = choose_split(multiplier, view);
 
     pthread_mutex_lock(&multiplier->preparing);
-    int code = prepare_shares(multiplier, view, self, error);
+    int code = prepare_shares(multiplier, view, storage, self, error);
     pthread_mutex_unlock(&multiplier->preparing);
     if (code == 0)
         code = find_input(self, error);
@@ -75,6 +82,29 @@ int aom_multiplier_prepare(aom_multiplier *multiplier, const aom_matrix_view *vi
     else
         aom_multiplier_retire(multiplier, self);
     return code;
+}
+
+int aom_multiplier_prepare_as(aom_multiplier *multiplier, const aom_matrix_view *view,
+                              aom_precision precision, aom_matrix **matrix, aom_error *error)
+{
+    return aom_multiplier_store(multiplier, view, &(aom_storage){.precision = precision}, matrix,
+                                error);
+}
+
+int aom_multiplier_prepare(aom_multiplier *multiplier, const aom_matrix_view *view,
+                           aom_matrix **matrix, aom_error *error)
+{
+    return aom_multiplier_prepare_as(multiplier, view, AOM_PRECISION_F32, matrix, error);
+}
+
+double aom_matrix_storage_error(const aom_matrix *matrix)
+{
+    aom_rounding all = {0};
+    for (size_t i = 0; i < matrix->shares; i++) {
+        all.error += matrix->share[i].block->rounding.error;
+        all.size += matrix->share[i].block->rounding.size;
+    }
+    return all.size > 0 ? sqrt(all.error / all.size) : 0;
 }
 
 void aom_multiplier_retire(aom_multiplier *multiplier, aom_matrix *matrix)

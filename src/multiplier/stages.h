@@ -9,6 +9,7 @@
 #include <aomatmul/multiplier.h>
 
 #include "base/clock.h"
+#include "engine/engine.h"
 
 /* How long a thread spins for its next frame before it takes frames to have stopped. */
 #define AOM_SPIN_TIME (50 * AOM_MS)
@@ -26,6 +27,10 @@ typedef enum aom_stage {
 typedef struct aom_partition_times {
     int64_t begun, taken, multiplied;
 } aom_partition_times;
+
+/* aom_multiplier_prepare with every choice. Off the path. */
+int aom_multiplier_store(aom_multiplier *multiplier, const aom_matrix_view *view,
+                         const aom_storage *storage, aom_matrix **matrix, aom_error *error);
 
 /* Where a frame's input goes. A column must not change between being fed and the frame's end. */
 float *aom_matrix_input(const aom_matrix *matrix);

@@ -25,14 +25,14 @@ typedef struct fake {
     atomic_int blocks, aborts, rests, destroyed;
 } fake;
 
-static int prepare(aom_engine *engine, const aom_matrix_view *view, aom_prepared **block,
-                   aom_error *error)
+static int prepare(aom_engine *engine, const aom_matrix_view *view, const aom_storage *storage,
+                   aom_prepared **block, aom_error *error)
 {
     fake *self = (fake *)engine;
     if (self->mood == FULL)
         return aom_fail(error, ENOMEM, "no room");
     self->blocks++;
-    return self->real->ops->prepare(self->real, view, block, error);
+    return self->real->ops->prepare(self->real, view, storage, block, error);
 }
 
 static void retire(aom_engine *engine, aom_prepared *block)

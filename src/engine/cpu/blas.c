@@ -25,9 +25,10 @@ typedef struct blas {
     const char *core;
 } blas;
 
-static int prepare(aom_engine *engine, const aom_matrix_view *view, aom_prepared **block,
-                   aom_error *error)
+static int prepare(aom_engine *engine, const aom_matrix_view *view, const aom_storage *storage,
+                   aom_prepared **block, aom_error *error)
 {
+    (void)storage;
     const blas *self = (const blas *)engine;
     if (view->rows > INT_MAX / 2 || view->columns > INT_MAX / 2)
         return aom_fail(error, EINVAL, "a %zu x %zu matrix is too large for OpenBLAS", view->rows,

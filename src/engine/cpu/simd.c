@@ -32,9 +32,10 @@ bool aom_isa_is_present(aom_isa isa)
     return kernel_for(isa) != NULL;
 }
 
-static int prepare(aom_engine *engine, const aom_matrix_view *view, aom_prepared **block,
-                   aom_error *error)
+static int prepare(aom_engine *engine, const aom_matrix_view *view, const aom_storage *storage,
+                   aom_prepared **block, aom_error *error)
 {
+    (void)storage;
     int code = aom_host_block_create(view, AOM_AXIS_ROWS, block, error);
     if (code == 0)
         snprintf((*block)->kernel, sizeof(*block)->kernel, "%s",

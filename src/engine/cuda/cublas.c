@@ -125,9 +125,10 @@ static void retire(aom_engine *engine, aom_prepared *prepared)
     free(block);
 }
 
-static int prepare(aom_engine *engine, const aom_matrix_view *view, aom_prepared **prepared,
-                   aom_error *error)
+static int prepare(aom_engine *engine, const aom_matrix_view *view, const aom_storage *storage,
+                   aom_prepared **prepared, aom_error *error)
 {
+    (void)storage;
     cublas *self = (cublas *)engine;
     if (view->rows > INT_MAX / 2 || view->columns > INT_MAX / 2)
         return aom_fail(error, EINVAL, "a %zu x %zu matrix is too large for cuBLAS", view->rows,

@@ -37,8 +37,8 @@ typedef struct aom_resident {
     int64_t next_query;
 } aom_resident;
 
-int aom_resident_prepare(aom_engine *engine, const aom_matrix_view *view, aom_prepared **prepared,
-                         aom_error *error);
+int aom_resident_prepare(aom_engine *engine, const aom_matrix_view *view,
+                         const aom_storage *storage, aom_prepared **prepared, aom_error *error);
 void aom_resident_retire(aom_engine *engine, aom_prepared *prepared);
 
 #endif

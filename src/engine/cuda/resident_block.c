@@ -83,9 +83,10 @@ static int build(aom_resident *self, const aom_matrix_view *view, aom_resident_b
     return code;
 }
 
-int aom_resident_prepare(aom_engine *engine, const aom_matrix_view *view, aom_prepared **prepared,
-                         aom_error *error)
+int aom_resident_prepare(aom_engine *engine, const aom_matrix_view *view,
+                         const aom_storage *storage, aom_prepared **prepared, aom_error *error)
 {
+    (void)storage;
     aom_resident *self = (aom_resident *)engine;
     if (view->rows > INT32_MAX || view->columns > INT32_MAX)
         return aom_fail(error, EINVAL, "a %zu x %zu matrix is too large for a GPU", view->rows,
