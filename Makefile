@@ -50,7 +50,7 @@ $(BUILD)/obj/%.o: %.c Makefile
 	@$(COMPILE) -c $< -o $@
 
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
-%/engine/cpu/avx2.o tidy/src/engine/cpu/avx2.c: FILE_FLAGS := -mavx2 -mfma
+%/engine/cpu/avx2.o tidy/src/engine/cpu/avx2.c: FILE_FLAGS := -mavx2 -mfma -mf16c
 %/engine/cpu/avx512.o tidy/src/engine/cpu/avx512.c: FILE_FLAGS := -mavx512f -mfma
 endif
 $(BUILD)/obj/tools/%.o tidy/tools/%: FILE_FLAGS := -Itools

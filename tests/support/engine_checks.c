@@ -20,12 +20,18 @@ static const problem_shape awkward[] = {
 
 static const problem_shape ordinary = {67, 2111};
 
+static aom_precision precision_of(const subject *engine)
+{
+    return engine->precision;
+}
+
 /* Runs the check alone, and as three partitions with either split. */
 static void for_each_split(const subject *engine, void (*check)(trial *))
 {
     for (aom_axis split = AOM_AXIS_AUTO; split <= AOM_AXIS_COLUMNS; split++) {
         aom_multiplier *multiplier = subject_create(engine, split == AOM_AXIS_AUTO ? 1 : 3, split);
-        trial it = trial_open(multiplier, problem_create(ordinary, PROBLEM_BY_ROWS, split));
+        trial it = trial_open_as(multiplier, problem_create(ordinary, PROBLEM_BY_ROWS, split),
+                                 engine->precision);
         check(&it);
         trial_close(&it);
     }
@@ -46,11 +52,12 @@ static void apply(trial *it)
 }
 
 /* Two frames, because the tuned engines sweep the matrix in alternate directions. */
-static void check_shape(aom_multiplier *multiplier, aom_axis split, problem_shape shape,
-                        uint64_t *seed)
+static void check_shape(aom_multiplier *multiplier, aom_precision precision, aom_axis split,
+                        problem_shape shape, uint64_t *seed)
 {
     problem_storage storage = random_next(seed) % PROBLEM_STORAGES;
-    trial it = trial_open(multiplier, problem_create(shape, storage, random_next(seed)));
+    trial it =
+        trial_open_as(multiplier, problem_create(shape, storage, random_next(seed)), precision);
     aom_error error;
     for (int frame = 1; frame <= 2; frame++)
         if (problem_run(&it.problem, multiplier, it.matrix, &error) != 0)
@@ -74,9 +81,9 @@ void awkward_shapes_match_float64(void **state)
         for (aom_axis split = AOM_AXIS_ROWS; split <= AOM_AXIS_COLUMNS; split++) {
             aom_multiplier *multiplier = subject_create(*state, partitions, split);
             for (size_t i = 0; i < COUNT(awkward); i++)
-                check_shape(multiplier, split, awkward[i], &seed);
+                check_shape(multiplier, precision_of(*state), split, awkward[i], &seed);
             for (int i = 0; i < 3; i++)
-                check_shape(multiplier, split, random_shape(&seed), &seed);
+                check_shape(multiplier, precision_of(*state), split, random_shape(&seed), &seed);
             aom_multiplier_destroy(multiplier);
         }
     }
@@ -91,7 +98,7 @@ void spinning_threads_match_float64(void **state)
     for (size_t partitions = 1; partitions <= SUBJECT_PARTITIONS; partitions++) {
         for (aom_axis split = AOM_AXIS_ROWS; split <= AOM_AXIS_COLUMNS; split++) {
             aom_multiplier *multiplier = subject_create(&spinning, partitions, split);
-            check_shape(multiplier, split, random_shape(&seed), &seed);
+            check_shape(multiplier, precision_of(*state), split, random_shape(&seed), &seed);
             aom_multiplier_destroy(multiplier);
         }
     }
@@ -104,7 +111,7 @@ static void check_bits(const subject *engine, problem_shape shape, size_t partit
     float *first = NULL;
     for (problem_storage storage = PROBLEM_BY_ROWS; storage <= PROBLEM_BY_COLUMNS; storage++) {
         aom_multiplier *multiplier = subject_create(engine, partitions, split);
-        trial it = trial_open(multiplier, problem_create(shape, storage, 3));
+        trial it = trial_open_as(multiplier, problem_create(shape, storage, 3), engine->precision);
         trial_run(&it, 1);
         if (!first)
             first = copy_of(it.problem.y, shape.rows);
@@ -125,21 +132,24 @@ void same_input_gives_same_bits(void **state)
     check_bits(*state, ordinary, 3, AOM_AXIS_COLUMNS);
 }
 
-/* With a column each and an input of ones, a partition's sums are exactly its weights. */
+/* With a column each and powers of two as input, a partition's sums are exact. The powers differ,
+ * since float16 weights of one size would add up exactly in any order. */
 void partial_sums_are_added_in_device_order(void **state)
 {
     const problem_shape shape = {200, SUBJECT_PARTITIONS};
     aom_multiplier *multiplier = subject_create(*state, shape.columns, AOM_AXIS_COLUMNS);
-    trial it = trial_open(multiplier, problem_create(shape, PROBLEM_BY_ROWS, 4));
+    trial it =
+        trial_open_as(multiplier, problem_create(shape, PROBLEM_BY_ROWS, 4), precision_of(*state));
     for (size_t c = 0; c < shape.columns; c++)
-        it.problem.x[c] = 1;
+        it.problem.x[c] = ldexpf(1, -4 * (int)c);
     apply(&it);
     size_t order_matters = 0;
     for (size_t r = 0; r < shape.rows; r++) {
         float forwards = 0, backwards = 0;
         for (size_t c = 0; c < shape.columns; c++) {
-            forwards += *problem_weight(&it.problem, r, c);
-            backwards += *problem_weight(&it.problem, r, shape.columns - 1 - c);
+            size_t mirrored = shape.columns - 1 - c;
+            forwards += *problem_weight(&it.problem, r, c) * it.problem.x[c];
+            backwards += *problem_weight(&it.problem, r, mirrored) * it.problem.x[mirrored];
         }
         assert_true(it.problem.y[r] == forwards);
         order_matters += forwards != backwards;
@@ -243,7 +253,7 @@ void subnormals_do_no_harm(void **state)
     for (size_t r = 0; r < ordinary.rows; r++)
         for (size_t c = 0; c < ordinary.columns; c++)
             *problem_weight(&tailed, r, c) *= (r + c) % 3 == 0 ? 1e-25F : FLT_MIN;
-    trial it = trial_open(multiplier, tailed);
+    trial it = trial_open_as(multiplier, tailed, precision_of(*state));
     trial_run(&it, 2);
     trial_close(&it);
 
@@ -257,8 +267,11 @@ static void check_turns(trial *it)
 {
     const problem_shape shapes[] = {ordinary, {2, 2}, {300, 50}};
     trial others[COUNT(shapes)];
+    /* The last is float32 in any case, as a projection behind a float16 matrix is. */
     for (size_t i = 0; i < COUNT(others); i++)
-        others[i] = trial_open(it->multiplier, problem_create(shapes[i], PROBLEM_BY_ROWS, 10 + i));
+        others[i] =
+            trial_open_as(it->multiplier, problem_create(shapes[i], PROBLEM_BY_ROWS, 10 + i),
+                          i + 1 < COUNT(others) ? it->precision : AOM_PRECISION_F32);
     for (int frames = 1; frames <= 3; frames++) {
         trial_run(it, frames);
         for (size_t i = 0; i < COUNT(others); i++)
@@ -281,6 +294,6 @@ void matrices_are_swapped_under_frames(void **state)
     aom_error error;
     for (aom_axis split = AOM_AXIS_ROWS; split <= AOM_AXIS_COLUMNS; split++) {
         aom_multiplier_config config = subject_config(*state, 2, split);
-        assert_ok(swaps_run(&config, 11, &error));
+        assert_ok(swaps_run(&config, precision_of(*state), 11, &error));
     }
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "array/half.h"
 #include "base/error.h"
 #include "support/testing.h"
 
@@ -63,6 +64,27 @@ void problem_free(problem *self)
 float *problem_weight(const problem *self, size_t row, size_t column)
 {
     return self->values + row * self->view.row_stride + column * self->view.column_stride;
+}
+
+static void round_row(problem *self, size_t row)
+{
+    float largest = 0;
+    for (size_t c = 0; c < self->view.columns; c++)
+        largest = fmaxf(largest, fabsf(*problem_weight(self, row, c)));
+    double scale = largest > 0 ? ldexp(1, ilogbf(largest) - 14) : 1;
+    for (size_t c = 0; c < self->view.columns; c++) {
+        float *weight = problem_weight(self, row, c);
+        *weight = (float)(aom_half_to_float(aom_half_from_double(*weight / scale)) * scale);
+    }
+}
+
+int problem_prepare(problem *self, aom_multiplier *multiplier, aom_precision precision,
+                    aom_matrix **matrix, aom_error *error)
+{
+    int code = aom_multiplier_prepare_as(multiplier, &self->view, precision, matrix, error);
+    for (size_t r = 0; precision == AOM_PRECISION_F16 && r < self->view.rows; r++)
+        round_row(self, r);
+    return code;
 }
 
 /* False if the terms happen to cancel, as those of a single row often do: no float32 sum could

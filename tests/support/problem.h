@@ -30,6 +30,10 @@ typedef struct problem {
 problem problem_create(problem_shape shape, problem_storage storage, uint64_t seed);
 void problem_free(problem *self);
 float *problem_weight(const problem *self, size_t row, size_t column);
+/* Afterwards the problem's own weights are rounded as that precision should have rounded them, so
+ * that the same tolerance holds. */
+int problem_prepare(problem *self, aom_multiplier *multiplier, aom_precision precision,
+                    aom_matrix **matrix, aom_error *error);
 /* Draws a new x, works out what to expect, and fills y with NaN. */
 void problem_next(problem *self);
 /* Fails unless y is within a relative L2 distance of 1e-5 of what is expected. */

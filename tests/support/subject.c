@@ -23,12 +23,15 @@ aom_multiplier_config subject_config(const subject *self, size_t partitions, aom
     static const char *const gpus[] = {"cuda:0", "cuda:0", "cuda:0", "cuda:0", "cuda:0"};
     assert_in_range(partitions, 1, COUNT(cpus));
     subject_require(self);
-    aom_multiplier_config config = *self;
-    if (!config.devices)
-        config.devices = self->shared ? gpus : cpus;
-    config.partitions = partitions;
-    config.split = split;
-    return config;
+    const char *const *usual = self->shared ? gpus : cpus;
+    return (aom_multiplier_config){.devices = self->devices ? self->devices : usual,
+                                   .partitions = partitions,
+                                   .engine = self->engine,
+                                   .split = split,
+                                   .layout = self->layout,
+                                   .isa = self->isa,
+                                   .block = self->block,
+                                   .shared = self->shared};
 }
 
 aom_multiplier *subject_create(const subject *self, size_t partitions, aom_axis split)
@@ -40,12 +43,17 @@ aom_multiplier *subject_create(const subject *self, size_t partitions, aom_axis 
     return multiplier;
 }
 
-trial trial_open(aom_multiplier *multiplier, problem posed)
+trial trial_open_as(aom_multiplier *multiplier, problem posed, aom_precision precision)
 {
     aom_error error;
-    trial self = {.multiplier = multiplier, .problem = posed};
-    assert_ok(aom_multiplier_prepare(multiplier, &posed.view, &self.matrix, &error));
+    trial self = {.multiplier = multiplier, .precision = precision, .problem = posed};
+    assert_ok(problem_prepare(&self.problem, multiplier, precision, &self.matrix, &error));
     return self;
+}
+
+trial trial_open(aom_multiplier *multiplier, problem posed)
+{
+    return trial_open_as(multiplier, posed, AOM_PRECISION_F32);
 }
 
 void trial_close(trial *self)

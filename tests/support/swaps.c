@@ -19,6 +19,7 @@ typedef struct turn {
  * `taken` has passed n + 1. */
 typedef struct relay {
     aom_multiplier *multiplier;
+    aom_precision precision;
     unsigned swaps;
     turn turn[2];
     aom_beacon offered, taken;
@@ -40,8 +41,8 @@ static void *swap(void *argument)
         turn *next = &self->turn[n % 2];
         end_turn(self, next);
         next->problem = problem_create(shapes[n % COUNT(shapes)], n % PROBLEM_STORAGES, n);
-        if (aom_multiplier_prepare(self->multiplier, &next->problem.view, &next->matrix,
-                                   &self->swapper_error) != 0) {
+        if (problem_prepare(&next->problem, self->multiplier, self->precision, &next->matrix,
+                            &self->swapper_error) != 0) {
             self->stopped = true;
             break;
         }
@@ -72,9 +73,10 @@ static int multiply(relay *self, aom_error *error)
     return 0;
 }
 
-int swaps_run(const aom_multiplier_config *config, unsigned swaps, aom_error *error)
+int swaps_run(const aom_multiplier_config *config, aom_precision precision, unsigned swaps,
+              aom_error *error)
 {
-    relay self = {.swaps = swaps};
+    relay self = {.precision = precision, .swaps = swaps};
     pthread_t swapper;
     int code = aom_multiplier_create(config, &self.multiplier, error);
     if (code != 0)

@@ -5,6 +5,7 @@
 #include <aomatmul/multiplier.h>
 
 /* Makes a multiplier of its own. Any thread may call it. */
-int swaps_run(const aom_multiplier_config *config, unsigned swaps, aom_error *error);
+int swaps_run(const aom_multiplier_config *config, aom_precision precision, unsigned swaps,
+              aom_error *error);
 
 #endif

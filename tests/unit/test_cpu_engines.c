@@ -4,6 +4,7 @@
 #include <float.h>
 
 #include "engine/engine.h"
+#include "support/half_checks.h"
 
 static void subnormal_weights_count_as_zero(void **state)
 {
@@ -24,6 +25,26 @@ static void subnormal_weights_count_as_zero(void **state)
 #define CPU_CHECKS(subject)                                                                        \
     ENGINE_CHECKS(subject), subject_test(subnormal_weights_count_as_zero, subject)
 
+#define F16_CHECKS(subject) ENGINE_CHECKS(subject), HALF_CHECKS(subject)
+
+static subject in_f16(subject engine)
+{
+    engine.precision = AOM_PRECISION_F16;
+    return engine;
+}
+
+static void float16_is_refused(void **state)
+{
+    aom_error error;
+    aom_multiplier *multiplier = subject_create(*state, 1, AOM_AXIS_AUTO);
+    aom_matrix *matrix = NULL;
+    aom_matrix_view view = {(const float[]){1}, 1, 1, 1, 1};
+    assert_int_equal(
+        aom_multiplier_prepare_as(multiplier, &view, AOM_PRECISION_F16, &matrix, &error), ENOTSUP);
+    assert_contains(error.message, "float32 only");
+    aom_multiplier_destroy(multiplier);
+}
+
 int main(void)
 {
     aom_engine_tune_environment();
@@ -32,9 +53,17 @@ int main(void)
     subject avx512 = {.engine = AOM_ENGINE_SIMD, .isa = AOM_ISA_AVX512, .block = true};
     subject blas_rows = {.engine = AOM_ENGINE_BLAS, .layout = AOM_AXIS_ROWS, .block = true};
     subject blas_columns = {.engine = AOM_ENGINE_BLAS, .layout = AOM_AXIS_COLUMNS, .block = true};
+    subject portable_f16 = in_f16(portable), avx2_f16 = in_f16(avx2), avx512_f16 = in_f16(avx512);
     const struct CMUnitTest tests[] = {
-        CPU_CHECKS(portable),  CPU_CHECKS(avx2),         CPU_CHECKS(avx512),
-        CPU_CHECKS(blas_rows), CPU_CHECKS(blas_columns),
+        CPU_CHECKS(portable),
+        CPU_CHECKS(avx2),
+        CPU_CHECKS(avx512),
+        CPU_CHECKS(blas_rows),
+        CPU_CHECKS(blas_columns),
+        F16_CHECKS(portable_f16),
+        F16_CHECKS(avx2_f16),
+        F16_CHECKS(avx512_f16),
+        subject_test(float16_is_refused, blas_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,6 +6,7 @@
 #include "base/thread.h"
 #include "engine/engine.h"
 #include "multiplier/stages.h"
+#include "support/half_checks.h"
 #include "support/swaps.h"
 
 /* As in resident_kernel.h, which needs the CUDA toolkit. */
@@ -15,7 +16,7 @@
 static trial open_trial(const subject *engine, size_t partitions, problem_shape shape)
 {
     aom_multiplier *multiplier = subject_create(engine, partitions, AOM_AXIS_ROWS);
-    return trial_open(multiplier, problem_create(shape, PROBLEM_BY_ROWS, 1));
+    return trial_open_as(multiplier, problem_create(shape, PROBLEM_BY_ROWS, 1), engine->precision);
 }
 
 static const problem_shape modest = {300, 1100};
@@ -116,7 +117,7 @@ static void swaps_go_round_the_table_of_jobs(void **state)
 {
     aom_error error;
     aom_multiplier_config config = subject_config(*state, 1, AOM_AXIS_AUTO);
-    assert_ok(swaps_run(&config, 5 * MOST_MATRICES, &error));
+    assert_ok(swaps_run(&config, AOM_PRECISION_F32, 5 * MOST_MATRICES, &error));
 }
 
 static void one_matrix_too_many_is_refused(void **state)
@@ -145,6 +146,8 @@ int main(void)
     subject resident = {.engine = AOM_ENGINE_RESIDENT, .block = true};
     if (aom_devices_create(&resident.shared, NULL) != 0)
         return 1;
+    subject resident_f16 = resident;
+    resident_f16.precision = AOM_PRECISION_F16;
     const struct CMUnitTest tests[] = {
         ENGINE_CHECKS(resident),
         subject_test(the_kernel_leaves_by_itself_and_comes_back, resident),
@@ -154,6 +157,9 @@ int main(void)
         subject_test(large_matrices_match_float64, resident),
         subject_test(swaps_go_round_the_table_of_jobs, resident),
         subject_test(one_matrix_too_many_is_refused, resident),
+        ENGINE_CHECKS(resident_f16),
+        HALF_CHECKS(resident_f16),
+        subject_test(large_matrices_match_float64, resident_f16),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     /* A failed test leaves its multiplier on the card. */

@@ -50,7 +50,7 @@ static void check_beside(const subject *any, aom_engine_kind steady, aom_engine_
     assert_ok(aom_thread_start(&other.thread, "neighbour", keep_multiplying, &other, &error));
     for (size_t partitions = 1; partitions <= 3 && code == 0; partitions++) {
         aom_multiplier_config config = subject_config(&second, partitions, AOM_AXIS_AUTO);
-        code = swaps_run(&config, 20, &error);
+        code = swaps_run(&config, AOM_PRECISION_F32, 20, &error);
     }
     other.stop = true;
     pthread_join(other.thread, NULL);

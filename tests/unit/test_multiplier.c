@@ -20,8 +20,9 @@ static void check_refused(aom_multiplier_config config, int code, const char *wo
 /* After a good device, so that an engine has to be undone. */
 static void check_device_refused(const char *name, int code, const char *words)
 {
-    check_refused((subject){.devices = (const char *[]){"cpu", name}, .partitions = 2}, code,
-                  words);
+    check_refused(
+        (aom_multiplier_config){.devices = (const char *[]){"cpu", name}, .partitions = 2}, code,
+        words);
 }
 
 static void all_zeros_is_the_widest_simd_on_one_cpu(void **state)
@@ -68,21 +69,25 @@ static void an_engine_must_suit_its_device(void **state)
 {
     (void)state;
     const char *const gpu[] = {"cuda:0"};
-    check_refused((subject){.engine = AOM_ENGINE_RESIDENT}, EINVAL, "\"resident\" runs on a GPU");
-    check_refused((subject){.engine = AOM_ENGINE_CUBLAS}, EINVAL, "\"cublas\" runs on a GPU");
-    check_refused((subject){.devices = gpu, .partitions = 1, .engine = AOM_ENGINE_BLAS}, EINVAL,
-                  "\"blas\" runs on the CPU, not on \"cuda:0\"");
+    check_refused((aom_multiplier_config){.engine = AOM_ENGINE_RESIDENT}, EINVAL,
+                  "\"resident\" runs on a GPU");
+    check_refused((aom_multiplier_config){.engine = AOM_ENGINE_CUBLAS}, EINVAL,
+                  "\"cublas\" runs on a GPU");
+    check_refused(
+        (aom_multiplier_config){.devices = gpu, .partitions = 1, .engine = AOM_ENGINE_BLAS}, EINVAL,
+        "\"blas\" runs on the CPU, not on \"cuda:0\"");
 }
 
 static void counts_and_choices_out_of_range_are_refused(void **state)
 {
     (void)state;
-    check_refused((subject){.partitions = 2}, EINVAL, "no devices");
-    check_refused((subject){.partitions = AOM_MAX_PARTITIONS + 1}, EINVAL, "limit of 64");
-    check_refused((subject){.engine = AOM_ENGINE_CUBLAS + 1}, EINVAL, "out of range");
-    check_refused((subject){.split = AOM_AXIS_COLUMNS + 1}, EINVAL, "out of range");
-    check_refused((subject){.layout = -1}, EINVAL, "out of range");
-    check_refused((subject){.isa = AOM_ISA_AVX512 + 1}, EINVAL, "out of range");
+    check_refused((aom_multiplier_config){.partitions = 2}, EINVAL, "no devices");
+    check_refused((aom_multiplier_config){.partitions = AOM_MAX_PARTITIONS + 1}, EINVAL,
+                  "limit of 64");
+    check_refused((aom_multiplier_config){.engine = AOM_ENGINE_CUBLAS + 1}, EINVAL, "out of range");
+    check_refused((aom_multiplier_config){.split = AOM_AXIS_COLUMNS + 1}, EINVAL, "out of range");
+    check_refused((aom_multiplier_config){.layout = -1}, EINVAL, "out of range");
+    check_refused((aom_multiplier_config){.isa = AOM_ISA_AVX512 + 1}, EINVAL, "out of range");
 }
 
 static void empty_and_impossible_matrices_are_refused(void **state)

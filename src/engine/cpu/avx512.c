@@ -14,7 +14,12 @@ static inline void add_lanes(const vector total[AOM_KERNEL_ROWS], float *y)
     aom_avx_add_lanes(folded, y);
 }
 
+static inline vector load_halves(const uint16_t *from)
+{
+    return _mm512_cvtph_ps(_mm256_load_si256((const __m256i *)from));
+}
+
 #define multiply_add _mm512_fmadd_ps
-#define KERNEL aom_kernel_avx512
+#define KERNELS aom_kernels_avx512
 #include "engine/cpu/kernel_body.h"
 #endif

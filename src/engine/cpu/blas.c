@@ -33,7 +33,7 @@ static int prepare(aom_engine *engine, const aom_matrix_view *view, const aom_st
     if (view->rows > INT_MAX / 2 || view->columns > INT_MAX / 2)
         return aom_fail(error, EINVAL, "a %zu x %zu matrix is too large for OpenBLAS", view->rows,
                         view->columns);
-    int code = aom_host_block_create(view, self->layout, block, error);
+    int code = aom_host_block_create(view, self->layout, AOM_PRECISION_F32, block, error);
     if (code == 0)
         snprintf((*block)->kernel, sizeof(*block)->kernel, "OpenBLAS %s, by %s", self->core,
                  aom_axis_names[self->layout]);
@@ -48,7 +48,7 @@ static void product(const blas *self, const aom_host_block *block, size_t first,
     /* Cleared here, not by beta = 0: some releases multiply by it, and a NaN would stay forever. */
     memset(y, 0, block->base.rows * sizeof *y);
     self->sgemv(by_rows ? CblasRowMajor : CblasColMajor, CblasNoTrans, (int)block->base.rows,
-                (int)count, 1, block->values + first * (by_rows ? 1 : block->stride),
+                (int)count, 1, (const float *)block->values + first * (by_rows ? 1 : block->stride),
                 (int)block->stride, block->base.inbox + first, 1, 1, y, 1);
 }
 
@@ -108,6 +108,15 @@ int aom_blas_create(aom_axis layout, aom_engine **engine, aom_error *error)
     return 0;
 }
 
+const char *aom_blas_avx2_core(void)
+{
+#if defined(__x86_64__)
+    if (__builtin_cpu_is("amd"))
+        return "Zen";
+#endif
+    return "Haswell";
+}
+
 void aom_blas_tune_environment(void)
 {
     setenv("OPENBLAS_NUM_THREADS", "1", 0);
@@ -117,6 +126,6 @@ void aom_blas_tune_environment(void)
         __builtin_cpu_supports("avx512dq"))
         setenv("OPENBLAS_CORETYPE", "SkylakeX", 0);
     else if (aom_isa_is_present(AOM_ISA_AVX2))
-        setenv("OPENBLAS_CORETYPE", __builtin_cpu_is("amd") ? "Zen" : "Haswell", 0);
+        setenv("OPENBLAS_CORETYPE", aom_blas_avx2_core(), 0);
 #endif
 }

@@ -8,6 +8,8 @@ bool aom_isa_is_present(aom_isa isa);
 int aom_simd_create(aom_isa isa, aom_engine **engine, aom_error *error);
 
 int aom_blas_create(aom_axis layout, aom_engine **engine, aom_error *error);
+/* The OPENBLAS_CORETYPE that has the best AVX2 kernels for this make of processor. */
+const char *aom_blas_avx2_core(void);
 void aom_blas_tune_environment(void);
 
 #endif

@@ -9,14 +9,16 @@
 
 typedef struct aom_host_block {
     aom_prepared base;
-    float *values;
+    void *values;
+    float *scales;  /* of each row if the values are float16, else NULL */
     float *scratch; /* as long as the result */
-    size_t stride;  /* from one row to the next, or one column for AOM_AXIS_COLUMNS */
+    size_t stride;  /* in values, from one row to the next, or one column for AOM_AXIS_COLUMNS */
     aom_axis layout;
 } aom_host_block;
 
-int aom_host_block_create(const aom_matrix_view *view, aom_axis layout, aom_prepared **block,
-                          aom_error *error);
+/* float16 is kept by rows only. */
+int aom_host_block_create(const aom_matrix_view *view, aom_axis layout, aom_precision precision,
+                          aom_prepared **block, aom_error *error);
 void aom_host_block_retire(aom_engine *engine, aom_prepared *block);
 
 #endif

@@ -1,5 +1,6 @@
-/* Included by each instruction set's file after it has defined `vector`, KERNEL, multiply_add()
- * and add_lanes(). */
+/* Included by each instruction set's file after it has defined `vector`, KERNELS, load_halves(),
+ * multiply_add() and add_lanes(). */
+#include <stdbool.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -12,8 +13,14 @@ static inline vector load(const float *from)
     return loaded;
 }
 
-void KERNEL(const float *const row[AOM_KERNEL_ROWS], const float *x, size_t columns,
-            float y[AOM_KERNEL_ROWS])
+static inline vector load_weights(const void *row, size_t column, bool half)
+{
+    return half ? load_halves((const uint16_t *)row + column) : load((const float *)row + column);
+}
+
+static inline __attribute__((always_inline)) void multiply(const void *const row[AOM_KERNEL_ROWS],
+                                                           const float *x, size_t columns,
+                                                           float y[AOM_KERNEL_ROWS], bool half)
 {
     vector total[AOM_KERNEL_ROWS] = {0};
     for (size_t start = 0; start < columns; start += AOM_KERNEL_RUN) {
@@ -23,7 +30,7 @@ void KERNEL(const float *const row[AOM_KERNEL_ROWS], const float *x, size_t colu
             vector input = load(x + c);
 #pragma GCC unroll 8
             for (int r = 0; r < AOM_KERNEL_ROWS; r++)
-                sum[r] = multiply_add(load(row[r] + c), input, sum[r]);
+                sum[r] = multiply_add(load_weights(row[r], c, half), input, sum[r]);
         }
 #pragma GCC unroll 8
         for (int r = 0; r < AOM_KERNEL_ROWS; r++)
@@ -31,3 +38,17 @@ void KERNEL(const float *const row[AOM_KERNEL_ROWS], const float *x, size_t colu
     }
     add_lanes(total, y);
 }
+
+static void multiply_f32(const void *const row[AOM_KERNEL_ROWS], const float *x, size_t columns,
+                         float y[AOM_KERNEL_ROWS])
+{
+    multiply(row, x, columns, y, false);
+}
+
+static void multiply_f16(const void *const row[AOM_KERNEL_ROWS], const float *x, size_t columns,
+                         float y[AOM_KERNEL_ROWS])
+{
+    multiply(row, x, columns, y, true);
+}
+
+const aom_kernels KERNELS = {multiply_f32, multiply_f16};

@@ -1,0 +1,14 @@
+/* What an engine that stores float16 must do besides. Each check's state is a `subject`. */
+#ifndef TESTS_SUPPORT_HALF_CHECKS_H
+#define TESTS_SUPPORT_HALF_CHECKS_H
+
+#include "support/engine_checks.h"
+
+void rows_of_any_magnitude_keep_their_precision(void **state);
+void real_matrices_stay_within_a_thousandth(void **state);
+
+#define HALF_CHECKS(subject)                                                                       \
+    subject_test(rows_of_any_magnitude_keep_their_precision, subject),                             \
+        subject_test(real_matrices_stay_within_a_thousandth, subject)
+
+#endif
