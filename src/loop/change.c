@@ -2,6 +2,7 @@
 
 #include "array/shape.h"
 #include "base/clock.h"
+#include "base/log.h"
 #include "loop/internal.h"
 
 /* Reading the files again is worth it only for other streams, or because they may be mended. */
@@ -175,12 +176,28 @@ static int hand_over(aom_change *change, aom_error *error)
     return 0;
 }
 
+/* A followed stream may bring a matrix at any rate, so only its first is logged. */
+static void log_storage(const aom_change *change)
+{
+    const aom_loop_settings *settings = &change->recipe->settings;
+    const aom_parameters *before = change->loop->set;
+    bool followed = settings->array[AOM_KEY_MATRIX].form == AOM_FORM_STREAM;
+    if (settings->precision == AOM_PRECISION_F32 ||
+        (before && (before->matrix == change->set->matrix || (followed && change->passing))))
+        return;
+    aom_log(AOM_LOG_INFO, "loop \"%s\": matrix stored as %s, storage error %.1e", settings->name,
+            aom_precision_names[settings->precision],
+            aom_matrix_storage_error(change->set->matrix->prepared));
+}
+
 int aom_change_commit(aom_change *change, aom_error *error)
 {
     aom_loop *loop = change->loop;
     bool remembered = !change->passing && is_a_change(loop->recipe, change->recipe);
-    if (change->set)
+    if (change->set) {
         aom_recipe_log(change->recipe, loop->set ? loop->recipe : NULL);
+        log_storage(change);
+    }
     pthread_mutex_lock(&loop->tending);
     int code = hand_over(change, error);
     pthread_mutex_unlock(&loop->tending);

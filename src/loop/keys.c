@@ -13,7 +13,6 @@
 #define ORIENTATION(key)                                                                           \
     AOM_OPTION_CHOICE, AT(orientation[key]), .live = true, .choices = aom_orientation_names
 
-static const char *const precisions[] = {"f32", NULL};
 static const char *const waits[] = {"spin", "block", NULL};
 static const char *const starts[] = {"input", "sync", NULL};
 
@@ -81,8 +80,8 @@ const aom_option aom_loop_options[] = {
      .help = "`\"cpu\"` or `\"cuda:N\"` for each partition. Default: one, chosen by size."},
     {"engine", AOM_OPTION_CHOICE, AT(engine), .choices = aom_engine_names,
      .help = "`\"auto\"` is `\"simd\"` on the CPU and `\"resident\"` on a GPU."},
-    {"precision", AOM_OPTION_CHOICE, AT(precision), .choices = precisions,
-     .help = "How the matrix is stored."},
+    {"precision", AOM_OPTION_CHOICE, AT(precision), .choices = aom_precision_names,
+     .help = "How `matrix` is stored; sums are float32. `\"f16\"` needs `\"simd\"` or `\"resident\"`."},
     {"split", AOM_OPTION_CHOICE, AT(split), .choices = aom_axis_names,
      .help = "What the partitions share out. `\"auto\"` takes rows if there are enough."},
     {"layout", AOM_OPTION_CHOICE, AT(layout), .choices = aom_axis_names,

@@ -15,12 +15,16 @@ static json_t *describe_side(const char *stream, const aom_stream *open, const a
 static json_t *describe_matrix(const aom_loop *loop)
 {
     const aom_recipe *recipe = loop->recipe;
-    return json_pack("{s:I, s:I, s:I, s:I, s:s}", "rows",
+    json_t *lost =
+        loop->set ? json_real(aom_matrix_storage_error(loop->set->matrix->prepared)) : NULL;
+    return json_pack("{s:I, s:I, s:I, s:I, s:s, s:s, s:o?}", "rows",
                      (json_int_t)aom_recipe_length(recipe, AOM_MODES), "columns",
                      (json_int_t)aom_recipe_length(recipe, AOM_INPUTS), "columns_used",
                      (json_int_t)(loop->set ? loop->set->calibration.used : 0), "generation",
                      (json_int_t)recipe->generation, "orientation",
-                     aom_orientation_names[recipe->reading[AOM_KEY_MATRIX].orientation]);
+                     aom_orientation_names[recipe->reading[AOM_KEY_MATRIX].orientation],
+                     "precision", aom_precision_names[recipe->settings.precision], "storage_error",
+                     lost);
 }
 
 static json_t *describe_partitions(const aom_loop *loop)

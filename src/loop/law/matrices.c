@@ -13,6 +13,9 @@ typedef struct job {
     const aom_edition *before;
 } job;
 
+/* `precision` is for the control matrix alone. */
+static const aom_storage in_full = {.precision = AOM_PRECISION_F32};
+
 static bool is_unchanged(const job *self, aom_array_key key)
 {
     const aom_recipe *old = self->before->recipe;
@@ -48,7 +51,8 @@ static int prepare_masked(const job *self, aom_array_key key, aom_product *old,
     aom_selection kept = {first ? AOM_AXIS_COLUMNS : AOM_AXIS_ROWS, pixels->index, pixels->used};
     aom_multiplier *multiplier =
         first ? self->multipliers->wide : multiplier_for(self, pixels->used * view.columns);
-    return aom_product_create(multiplier, &view, &kept, product, error);
+    aom_storage chosen = {.precision = self->recipe->settings.precision};
+    return aom_product_create(multiplier, &view, &kept, first ? &chosen : &in_full, product, error);
 }
 
 static int prepare_projection(const job *self, aom_error *error)
@@ -61,7 +65,7 @@ static int prepare_projection(const job *self, aom_error *error)
     if (same)
         set->projection = aom_product_hold(self->before->set->projection);
     else
-        code = aom_product_create(multiplier, &view, NULL, &set->projection, error);
+        code = aom_product_create(multiplier, &view, NULL, &in_full, &set->projection, error);
     if (code != 0 || !aom_recipe_has(self->recipe, AOM_KEY_GAIN))
         return code;
     set->inverse = same ? aom_product_hold(self->before->set->inverse) : NULL;
@@ -71,7 +75,7 @@ static int prepare_projection(const job *self, aom_error *error)
     aom_matrix_view inverted;
     code = aom_pseudo_inverse(&view, &inverse, &inverted, error);
     if (code == 0)
-        code = aom_product_create(multiplier, &inverted, NULL, &set->inverse, error);
+        code = aom_product_create(multiplier, &inverted, NULL, &in_full, &set->inverse, error);
     aom_array_free(&inverse);
     return code;
 }

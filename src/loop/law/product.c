@@ -23,7 +23,7 @@ static void select_columns(const aom_matrix_view *from, const aom_selection *sel
 }
 
 static int prepare(aom_product *self, const aom_matrix_view *whole, const aom_selection *selection,
-                   aom_error *error)
+                   const aom_storage *storage, aom_error *error)
 {
     aom_matrix_view view = *whole;
     float *copy = NULL;
@@ -38,7 +38,7 @@ static int prepare(aom_product *self, const aom_matrix_view *whole, const aom_se
     }
     self->rows = view.rows;
     self->columns = view.columns;
-    int code = aom_multiplier_prepare(self->multiplier, &view, &self->prepared, error);
+    int code = aom_multiplier_store(self->multiplier, &view, storage, &self->prepared, error);
     free(copy);
     if (code != 0)
         return code;
@@ -48,13 +48,14 @@ static int prepare(aom_product *self, const aom_matrix_view *whole, const aom_se
 }
 
 int aom_product_create(aom_multiplier *multiplier, const aom_matrix_view *view,
-                       const aom_selection *selection, aom_product **product, aom_error *error)
+                       const aom_selection *selection, const aom_storage *storage,
+                       aom_product **product, aom_error *error)
 {
     aom_product *self = malloc(sizeof *self);
     if (!self)
         return aom_fail_memory(error);
     *self = (aom_product){.holders = 1, .multiplier = multiplier};
-    int code = prepare(self, view, selection, error);
+    int code = prepare(self, view, selection, storage, error);
     if (code == 0)
         *product = self;
     else

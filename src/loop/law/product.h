@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include <aomatmul/multiplier.h>
+#include "engine/engine.h"
 
 typedef struct aom_product {
     int holders; /* under the loop's lock for changes */
@@ -23,7 +23,8 @@ typedef struct aom_selection {
 } aom_selection;
 
 int aom_product_create(aom_multiplier *multiplier, const aom_matrix_view *view,
-                       const aom_selection *selection, aom_product **product, aom_error *error);
+                       const aom_selection *selection, const aom_storage *storage,
+                       aom_product **product, aom_error *error);
 /* Both accept NULL. */
 aom_product *aom_product_hold(aom_product *product);
 void aom_product_drop(aom_product *product);

@@ -8,6 +8,7 @@
 #include "ctl/fields.h"
 #include "ctl/options.h"
 #include "ctl/print.h"
+#include "ctl/view/figures.h"
 #include "loop/roles.h"
 
 typedef struct change {
@@ -143,8 +144,10 @@ static void report(const change *it, char **pair, const json_t *loop)
     printf(", shape %s", aom_shape_format(&file->shape).text);
     if (file->orientation != AOM_ORIENTATION_AUTO)
         printf(", read %s", aom_orientation_names[file->orientation]);
-    if (key == AOM_KEY_MATRIX)
+    if (key == AOM_KEY_MATRIX) {
         printf("; generation %lld", ctl_count_at(json_object_get(loop, "matrix"), "generation"));
+        ctl_print_storage(stdout, loop);
+    }
     putchar('\n');
 }
 

@@ -28,6 +28,15 @@ static void print_side(FILE *out, const json_t *loop, const char *role)
     fputc('\n', out);
 }
 
+void ctl_print_storage(FILE *out, const json_t *loop)
+{
+    const json_t *matrix = json_object_get(loop, "matrix");
+    const char *precision = ctl_text_at(matrix, "precision");
+    if (ctl_has(matrix, "storage_error") && strcmp(precision, "f32") != 0)
+        ctl_print(out, "; %s, storage error %.1e", precision,
+                  ctl_number_at(matrix, "storage_error"));
+}
+
 static void print_matrix(FILE *out, const json_t *loop)
 {
     const json_t *matrix = json_object_get(loop, "matrix"), *partition;
@@ -41,6 +50,7 @@ static void print_matrix(FILE *out, const json_t *loop)
                 projected ? "modes" : "outputs", columns, ctl_count_at(matrix, "generation"));
     if (used > 0 && used < columns)
         fprintf(out, "; %lld inputs within the mask", used);
+    ctl_print_storage(out, loop);
     fputc('\n', out);
     size_t i;
     json_array_foreach(json_object_get(loop, "partitions"), i, partition) {

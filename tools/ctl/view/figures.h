@@ -13,5 +13,7 @@ void ctl_print_daemon(FILE *out, const json_t *status);
 void ctl_print_loop(FILE *out, const json_t *loop, bool brief);
 /* The whole status, in Prometheus's text format. */
 void ctl_print_prometheus(const json_t *status);
+/* Ends a line about the matrix with what its storage costs, if it is not float32. */
+void ctl_print_storage(FILE *out, const json_t *loop);
 
 #endif
