@@ -4,10 +4,12 @@
 #include <jansson.h>
 #include <math.h>
 #include <signal.h>
+#include <string.h>
 
 #include <aomatmul/version.h>
 
 #include "base/thread.h"
+#include "engine/cpu/cpu.h"
 #include "engine/engine.h"
 #include "rig/hardware.h"
 
@@ -106,6 +108,32 @@ static void compares_with_the_faster_cublas(void **state)
     check_comparison("cuda:0,cuda:0", "resident", "cublas");
 }
 
+static void float16_is_compared_with_float32(void **state)
+{
+    (void)state;
+    json_t *report = report_of(BENCH("--size", "64x64", "--devices", "cpu", "--precision", "f16",
+                                     "--frames", "20", "--compare", "--json"),
+                               0);
+    const json_t *ours = item(report, "results", 0);
+    assert_string_equal(text(ours, "precision"), "f16");
+    assert_true(number(ours, "error") > 1e-4 && number(ours, "error") < 1e-3);
+    check_result(item(report, "results", 1), "blas", 64, 64, 20);
+    json_decref(report);
+}
+
+static void avx2_is_compared_with_avx2(void **state)
+{
+    (void)state;
+    if (!aom_isa_is_present(AOM_ISA_AVX2))
+        skip_because("this processor has no avx2");
+    json_t *report = report_of(
+        BENCH("--size", "64x64", "--isa", "avx2", "--frames", "20", "--compare", "--json"), 0);
+    const char *kernel = text(item(report, "results", 1), "kernel");
+    assert_true(strstr(kernel, "Haswell") || strstr(kernel, "Zen"));
+    assert_contains(json_string_value(item(report, "notes", 0)), "held to its AVX2 kernels");
+    json_decref(report);
+}
+
 static void settings_reach_the_daemon(void **state)
 {
     (void)state;
@@ -154,7 +182,8 @@ static void wrong_usage_names_the_cause(void **state)
         {BENCH("--size", "99999999999x99999999999"), "GiB"},
         {BENCH("--frames", "-1"), "--frames"},
         {BENCH("--rate", "nan"), "--rate"},
-        {BENCH("--precision", "f16"), "not supported"},
+        {BENCH("--precision", "f8"), "\"f32\" or \"f16\""},
+        {BENCH("--precision", "f16", "--engine", "blas"), "float32 only"},
         {BENCH("--devices", "cpu,gpu"), "\"gpu\""},
         {BENCH("--devices", "cpu,"), "--devices"},
         {BENCH("--wait", "nap"), "\"block\""},
@@ -228,6 +257,8 @@ int main(void)
         cmocka_unit_test(reports_the_daemon_at_rest),
         cmocka_unit_test(compares_with_the_faster_blas),
         cmocka_unit_test(compares_with_the_faster_cublas),
+        cmocka_unit_test(float16_is_compared_with_float32),
+        cmocka_unit_test(avx2_is_compared_with_avx2),
         cmocka_unit_test(settings_reach_the_daemon),
         cmocka_unit_test(the_table_names_the_hardware_and_the_ratio),
         cmocka_unit_test(wrong_usage_names_the_cause),

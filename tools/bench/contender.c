@@ -50,7 +50,7 @@ static char *loop_text(const bench_contender *contender, const bench_options *op
         fprintf(text, "layout = \"%s\";\n", aom_axis_names[contender->layout]);
     else
         fprintf(text, "isa = \"%s\"; precision = \"%s\";\n", aom_isa_names[options->isa],
-                bench_precision_names[options->precision]);
+                aom_precision_names[options->precision]);
     write_partitions(text, options, placement);
     fputs("}", text);
     if (fclose(text) == 0)

@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include "bench/rounds.h"
+#include "engine/cpu/cpu.h"
 
 #define WORST_ERROR 1e-4
+#define WORST_F16_ERROR 1e-3
 
 static void enlist(bench_contest *contest)
 {
@@ -84,6 +86,9 @@ int bench_contest_run(bench_contest *contest, const bench_options *options, aom_
     *contest = (bench_contest){.options = *options,
                                .workload = {options->rows, options->columns, options->frames}};
     enlist(contest);
+    /* The daemons inherit it. */
+    if (bench_models_avx2(options) && setenv("OPENBLAS_CORETYPE", aom_blas_avx2_core(), 1) != 0)
+        return aom_fail_memory(error);
     int code = bench_place(options, &contest->placement, error);
     if (code == 0)
         code = measure(contest, error);
@@ -97,11 +102,13 @@ int bench_contest_judge(const bench_contest *contest, aom_error *error)
         if (contender->tally.checked == 0)
             return aom_fail(error, EIO, "loop \"%s\" answered none of the frames that are checked",
                             contender->name);
-        if (contender->tally.error > WORST_ERROR)
+        bool half = !contender->baseline && contest->options.precision == AOM_PRECISION_F16;
+        double limit = half ? WORST_F16_ERROR : WORST_ERROR;
+        if (contender->tally.error > limit)
             return aom_fail(error, ERANGE,
                             "loop \"%s\" gave a command that is %.2g from the float64 product; "
                             "the limit is %g",
-                            contender->name, contender->tally.error, WORST_ERROR);
+                            contender->name, contender->tally.error, limit);
     }
     return 0;
 }

@@ -7,14 +7,6 @@
 #include "rig/hardware.h"
 
 const char *const bench_wait_names[] = {"auto", "spin", "block", NULL};
-const char *const bench_precision_names[] = {"f32", NULL};
-
-static int parse_precision(const char *text, bench_options *options, aom_error *error)
-{
-    if (strcmp(text, "f16") == 0)
-        return aom_fail(error, ENOTSUP, "f16 is not supported by this version; use f32");
-    return aom_name_find(bench_precision_names, text, &options->precision, error);
-}
 
 /* With neither `parse` nor `words`, a flag. */
 typedef struct option {
@@ -32,7 +24,7 @@ static const option table[] = {
     {"--cores", .parse = bench_parse_cores},
     {"--frames", .parse = bench_parse_frames},
     {"--rate", .parse = bench_parse_rate},
-    {"--precision", .parse = parse_precision},
+    {"--precision", .words = aom_precision_names, FIELD(precision)},
     {"--engine", .words = aom_engine_names, FIELD(engine)},
     {"--split", .words = aom_axis_names, FIELD(split)},
     {"--isa", .words = aom_isa_names, FIELD(isa)},
@@ -100,6 +92,11 @@ static int check_together(const bench_options *options, aom_error *error)
                         "--compare needs devices of one kind: no baseline runs on both");
     if (options->isa != AOM_ISA_AUTO && (gpus == count || options->engine == AOM_ENGINE_BLAS))
         return aom_fail(error, EINVAL, "--isa applies only to the simd engine");
+    if (options->precision == AOM_PRECISION_F16 &&
+        (options->engine == AOM_ENGINE_BLAS || options->engine == AOM_ENGINE_CUBLAS))
+        return aom_fail(error, EINVAL,
+                        "--engine %s stores float32 only; f16 needs simd or resident",
+                        aom_engine_names[options->engine]);
     size_t cores = options->cores_given;
     if (cores != 0 && cores != count && cores != count + 1)
         return aom_fail(error, EINVAL,

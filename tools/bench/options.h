@@ -14,7 +14,6 @@ typedef enum bench_wait {
 } bench_wait;
 
 extern const char *const bench_wait_names[];
-extern const char *const bench_precision_names[];
 
 typedef struct bench_options {
     size_t rows, columns;
@@ -31,5 +30,11 @@ typedef struct bench_options {
 
 /* Any failure is wrong usage. Unless `help` or `version` is set, there is at least one device. */
 int bench_options_parse(int argc, char **argv, bench_options *options, aom_error *error);
+
+/* A machine that has nothing wider has it for neither engine. */
+static inline bool bench_models_avx2(const bench_options *options)
+{
+    return options->compare && options->isa == AOM_ISA_AVX2;
+}
 
 #endif

@@ -52,7 +52,7 @@ static json_t *result(const bench_contest *contest, const bench_contender *conte
          contender->baseline ? json_string(aom_axis_names[contender->layout]) : json_null()},
         {"precision",
          json_string(contender->baseline ? "f32"
-                                         : bench_precision_names[contest->options.precision])},
+                                         : aom_precision_names[contest->options.precision])},
         {"rows", json_integer((json_int_t)contest->workload.rows)},
         {"columns", json_integer((json_int_t)contest->workload.columns)},
         {"min_us", json_real(tally->latency.min)},
@@ -124,6 +124,11 @@ static json_t *settings(const bench_contest *contest)
 static json_t *notes(const bench_contest *contest)
 {
     json_t *array = json_array();
+    if (bench_models_avx2(&contest->options))
+        json_array_append_new(
+            array,
+            json_string(
+                "OpenBLAS was held to its AVX2 kernels too, as on a machine without AVX-512."));
     if (contest->placement.caveat)
         json_array_append_new(array, json_string(contest->placement.caveat));
     bool slowed = false;

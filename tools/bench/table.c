@@ -1,7 +1,9 @@
 #include "bench/table.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 
 static double number(const json_t *object, const char *key)
 {
@@ -72,13 +74,14 @@ static void print_conditions(json_t *report, const json_t *first)
 
 static void print_row(const json_t *result)
 {
+    bool half = strcmp(text(result, "precision"), "f16") == 0;
     char ratio[16] = "-";
     if (!isnan(number(result, "ratio")))
         snprintf(ratio, sizeof ratio, "%.2f", number(result, "ratio"));
-    printf("%-9s %8.1f %8.1f %8.1f %8.1f %6s %6.0f %6.0f %8.1e  %s\n", text(result, "engine"),
+    printf("%-9s %8.1f %8.1f %8.1f %8.1f %6s %6.0f %6.0f %8.1e  %s%s\n", text(result, "engine"),
            number(result, "p50_us"), number(result, "p99_us"), number(result, "p999_us"),
            number(result, "max_us"), ratio, number(result, "rate_hz"), number(result, "missed"),
-           number(result, "error"), text(result, "kernel"));
+           number(result, "error"), text(result, "kernel"), half ? ", f16" : "");
 }
 
 static void print_rest(const json_t *result)
