@@ -39,7 +39,7 @@ static void the_text_shows_what_needs_attention(void **state)
                                         "matrix = (loaded)",
                                         "3 RMS, flux 20",
                                         "2 actuators now, 1 frame so far",
-                                        " Hz\n",
+                                        " Hz; 1 measured",
                                         "    calibrate ",
                                         "    multiply ",
                                         "    control ",

@@ -153,7 +153,7 @@ static void it_follows_frames_keys_and_the_window(void **state)
     await_text(&it, "\033[50;1H");
     await_text(&it, ";81H\033[Kmirror tt_out");
     assert_int_equal(ioctl(it.ours, TIOCSWINSZ, &(struct winsize){1, 1, 0, 0}), 0);
-    await_text(&it, " \033[1;1H");
+    await_text(&it, "[tt closed]\033[1;1H");
     quit(self, &it, 'q');
 }
 

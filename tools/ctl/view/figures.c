@@ -57,11 +57,11 @@ static void print_matrix(FILE *out, const json_t *loop)
 
 static void print_counts(FILE *out, const json_t *loop)
 {
-    fprintf(out, "  rate        %.1f Hz\n", ctl_number_at(loop, "rate_hz"));
-    fprintf(
-        out, "  frames      %lld measured, %lld published, %lld missed, %lld torn, %lld rejected\n",
-        ctl_count_at(loop, "frames"), ctl_count_at(loop, "published"), ctl_count_at(loop, "missed"),
-        ctl_count_at(loop, "torn"), ctl_count_at(loop, "rejected"));
+    fprintf(out, "  rate        %.1f Hz; %lld measured so far\n", ctl_number_at(loop, "rate_hz"),
+            ctl_count_at(loop, "frames"));
+    fprintf(out, "  frames      %lld published, %lld missed, %lld torn, %lld rejected\n",
+            ctl_count_at(loop, "published"), ctl_count_at(loop, "missed"),
+            ctl_count_at(loop, "torn"), ctl_count_at(loop, "rejected"));
     const char *reason;
     const json_t *count;
     json_object_foreach(json_object_get(loop, "rejections"), reason, count) {

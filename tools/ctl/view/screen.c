@@ -10,7 +10,7 @@
 
 enum {
     TALL = 36,  /* from so many rows, there is room for every figure */
-    WIDE = 120, /* from so many columns, the mirror gets the whole height */
+    WIDE = 120, /* from so many columns, the mirror goes beside the figures */
     FIGURES_COLUMNS = 80,
     LEAST_ROWS = 3,
     PLAIN_ROWS = 34,
@@ -61,11 +61,23 @@ static void print_wrapped(FILE *out, const char *text, int columns)
     }
 }
 
+/* The first row from which a picture beside the lines would cover none of them. */
+static int first_free_row(const char *lines)
+{
+    int free_row = 1;
+    for (int row = 0; *lines; row++) {
+        size_t length = strcspn(lines, "\n");
+        free_row = length >= FIGURES_COLUMNS ? row + 1 : free_row;
+        lines += length + (lines[length] == '\n');
+    }
+    return free_row;
+}
+
 static void draw_pictures(const ctl_terminal *terminal, const json_t *status, const json_t *loop,
-                          int row)
+                          int row, int free_row)
 {
     bool wide = terminal->columns >= WIDE;
-    int left = wide ? FIGURES_COLUMNS : terminal->columns / 2, top = wide ? 2 : row;
+    int left = wide ? FIGURES_COLUMNS : terminal->columns / 2, top = wide ? free_row : row;
     sheet it;
     if (terminal->rows - row >= LEAST_ROWS &&
         open_sheet(&it, terminal, left - 1, terminal->rows - row)) {
@@ -95,10 +107,11 @@ void ctl_screen_draw(ctl_terminal *terminal, const json_t *status, size_t index,
         print_wrapped(it.panel.out, trouble, terminal->columns);
         fputs("Trying again.\n", it.panel.out);
     }
+    int free_row = fflush(it.panel.out) == 0 ? first_free_row(it.text) : 0;
     int row = place_sheet(&it, 0, 0);
     ctl_terminal_clear(row, terminal->rows);
     if (loop)
-        draw_pictures(terminal, status, loop, row + 1);
+        draw_pictures(terminal, status, loop, row + 1, free_row);
     fflush(stdout);
 }
 

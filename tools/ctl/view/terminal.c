@@ -8,7 +8,7 @@
 
 /* The second screen, with no cursor and with long lines cut; and the way back. */
 #define ENTER "\033[?1049h\033[?25l\033[?7l"
-#define LEAVE "\033[0m\033[?7h\033[?25h\033[?1049l"
+#define LEAVE "\033[0m\033[H\033[J\033[?7h\033[?25h\033[?1049l"
 
 static const char *variable(const char *name)
 {
