@@ -185,6 +185,16 @@ void client_check(const client *self)
                      self->keys, (unsigned long long)self->camera.count, distance);
 }
 
+void client_await_answer(const client *self, const aom_stream *stream)
+{
+    aom_trace_entry trace = {0};
+    int64_t deadline = aom_now() + PATIENCE;
+    while (aom_stream_trace(stream, 0, &trace) && trace.count != self->camera.count &&
+           aom_now() < deadline)
+        aom_sleep(50 * AOM_US);
+    assert_int_equal(trace.count, self->camera.count);
+}
+
 void client_post(client *self, aom_semptr semaphore)
 {
     aom_stream_sem_post(self->sync, semaphore);

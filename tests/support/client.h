@@ -63,6 +63,9 @@ void client_exchange(client *self);
 /* Fails unless `command` is within a relative L2 distance of 1e-5 of the model's. */
 void client_check(const client *self);
 
+/* Waits until a stream that the loop publishes shows the last frame sent. */
+void client_await_answer(const client *self, const aom_stream *stream);
+
 void client_post(client *self, aom_semptr semaphore);
 void client_await(client *self, aom_semptr semaphore);
 /* Takes every post, and tells how many there were. */
