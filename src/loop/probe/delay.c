@@ -10,6 +10,9 @@
 #define RING_BYTES ((size_t)64 << 20)
 /* Between two halves of the data, below which the sensor shows mostly noise. */
 #define LEAST_CORRELATION 0.5
+/* Among few pixels, noise can pass that. So the halves' product must also be this many times what
+ * noise alone would give. */
+#define LEAST_SIGNIFICANCE 16
 /* Repeats allowed for each that was asked for, while some frame after a step was always missed. */
 #define MOST_TRIES 4
 
@@ -102,6 +105,20 @@ static double difference(const steps *self, int half, size_t frame, size_t pixel
            sum_at(self, half, 0, frame)[pixel] / (double)self->counts[half][0][frame];
 }
 
+/* The standard deviation of the product of the halves' means over `tail` frames, without a signal.
+ */
+static double product_of_noise(const steps *self, size_t tail)
+{
+    size_t inputs = self->session.inputs, frames = self->delay->frames;
+    double variance = 0;
+    for (size_t frame = 0; frame < frames; frame++)
+        for (size_t i = 0; i < inputs; i++) {
+            double apart = difference(self, 0, frame, i) - difference(self, 1, frame, i);
+            variance += apart * apart / (2 * (double)frames);
+        }
+    return variance / ((double)tail * sqrt((double)inputs));
+}
+
 static int analyse(steps *self, aom_error *error)
 {
     aom_delay *delay = self->delay;
@@ -115,7 +132,8 @@ static int analyse(steps *self, aom_error *error)
         }
         cross += self->settled[0][i] * self->settled[1][i];
     }
-    if (!(cross > LEAST_CORRELATION * sqrt(square[0] * square[1])))
+    if (!(cross > LEAST_CORRELATION * sqrt(square[0] * square[1]) &&
+          cross > LEAST_SIGNIFICANCE * product_of_noise(self, tail)))
         return aom_fail(error, ENODATA,
                         "the sensor does not show the mirror's steps above its "
                         "noise; check the light, or raise the amplitude or the repeats");
