@@ -1,5 +1,5 @@
 # make          programs in build/bin, libraries in build/lib
-# make demo     install what is missing, build, and run the daemon against a simulated camera
+# make demo     install what is missing, build, and close a loop on a simulated telescope
 # make test     install what is missing, build, and run every test, plain and under sanitizers
 # make check    run the tests of one build; TESTS="unit/test_stream ..." picks some
 # make lint     check the format and run clang-tidy; `make format` mends the format

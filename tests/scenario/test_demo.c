@@ -14,7 +14,7 @@ static double number_after(const char *text, const char *label)
     return strtod(strstr(text, label) + strlen(label), NULL);
 }
 
-static void tells_of_both_matrices_and_leaves_nothing(void **state)
+static void closes_the_loop_and_leaves_nothing(void **state)
 {
     rigged run = rigged_start(*state, RIG_ARGV("aomatmul-demo"), "dm");
     rigged_finish(&run, 0);
@@ -24,6 +24,10 @@ static void tells_of_both_matrices_and_leaves_nothing(void **state)
            second = number_after(account, "the second for");
     assert_true(first > 0 && second > 0);
     assert_true(first + second == number_after(account, "\n  frames"));
+    double open = number_after(account, "\n  residual"), closed = number_after(account, ", closed"),
+           sharper = number_after(account, "with the second matrix");
+    assert_true(sharper > 0 && sharper < closed && closed < open && sharper < open / 10);
+    assert_contains(account, " nm |####");
     double error = number_after(account, "\n  error");
     assert_true(error > 0 && error < 1e-5);
     double median = number_after(account, "p50 ");
@@ -43,8 +47,16 @@ static void wrong_commands_fail_it(void **state)
 {
     test_path demo = rigged_with_keys(*state, "aomatmul-demo", "alpha = 1.001;");
     rig_output output = rigged_run(RIG_ARGV(demo.text), 1);
-    assert_contains(output.err, "frame 1 is 0.001 from the first matrix");
+    assert_contains(output.err, "is 0.001 from the first matrix");
     assert_null(strstr(output.out, "All is well"));
+    rig_output_free(&output);
+}
+
+static void a_residual_that_does_not_fall_fails_it(void **state)
+{
+    test_path demo = rigged_with_keys(*state, "aomatmul-demo", "alpha = 0.001;");
+    rig_output output = rigged_run(RIG_ARGV(demo.text), 1);
+    assert_contains(output.err, "the residual did not fall");
     rig_output_free(&output);
 }
 
@@ -65,9 +77,10 @@ static void has_help_a_version_and_no_other_option(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        scratch_test(tells_of_both_matrices_and_leaves_nothing),
+        scratch_test(closes_the_loop_and_leaves_nothing),
         scratch_test(cleans_up_when_interrupted),
         scratch_test(wrong_commands_fail_it),
+        scratch_test(a_residual_that_does_not_fall_fails_it),
         cmocka_unit_test(has_help_a_version_and_no_other_option),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,5 @@
-/* aomatmul-demo: the real daemon against a simulated camera, with an account of what happens. */
+/* aomatmul-demo: the real daemon closes a loop on a simulated telescope, with an account of what
+ * happens. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,6 +7,7 @@
 #include <aomatmul/version.h>
 
 #include "base/log.h"
+#include "demo/plot.h"
 #include "demo/verdict.h"
 #include "engine/engine.h"
 #include "rig/hardware.h"
@@ -14,9 +16,9 @@
 
 static const char help[] =
     "Usage: aomatmul-demo [--help | --version]\n"
-    "Runs aomatmuld against a simulated camera on private streams for a few seconds, on a GPU\n"
-    "if there is one. Loads a second matrix while frames flow, checks every command against\n"
-    "float64, and removes all that it made.\n"
+    "Closes a loop of aomatmuld on a simulated telescope, on private streams for a few seconds,\n"
+    "on a GPU if there is one. Loads a second matrix while frames flow, plots the residual,\n"
+    "checks every command against float64, and removes all that it made.\n"
     "\n"
     "Exit status: 0 success, 1 something was wrong, 2 wrong usage.\n"
     "\n"
@@ -31,8 +33,8 @@ typedef struct demo {
 
 static int start(demo *self, aom_error *error)
 {
-    printf("A simulated %d x %d Shack-Hartmann sensor gives %d slopes a frame, for a mirror of %d "
-           "actuators.\n",
+    printf("A simulated %d x %d Shack-Hartmann sensor (%d slopes) sees turbulence and a mirror of "
+           "%d actuators.\n",
            DEMO_SIDE, DEMO_SIDE, DEMO_SLOPES, DEMO_ACTUATORS);
     aom_error why;
     bool gpu = rig_has_gpu(&why);
@@ -56,10 +58,15 @@ static int start(demo *self, aom_error *error)
 static void tell_results(demo *self, const demo_verdict *verdict)
 {
     demo_night *night = &self->night;
-    rig_latency latency = rig_latency_of(night->latency, night->frames);
-    printf("\n  frames    %zu sent, and every one answered\n", night->frames);
+    size_t closed = night->frames - DEMO_OPEN_FRAMES;
+    rig_latency latency = rig_latency_of(night->latency + DEMO_OPEN_FRAMES, closed);
+    demo_plot(night, verdict->switched);
+    printf(
+        "\n  residual  %.0f nm in open loop, closed %.0f nm, and with the second matrix %.0f nm\n",
+        verdict->open, verdict->closed[0], verdict->closed[1]);
+    printf("  frames    %zu in closed loop, and every one answered\n", closed);
     printf("  matrix    the first for %zu frames, then the second for %zu; never a mixture\n",
-           verdict->switched, night->frames - verdict->switched);
+           verdict->switched - DEMO_OPEN_FRAMES, night->frames - verdict->switched);
     printf("  error     %.1e at worst, relative to float64\n", verdict->error);
     printf("  latency   p50 %.1f us, p99 %.1f us, p99.9 %.1f us, max %.1f us, from frame to "
            "command\n",
@@ -86,7 +93,9 @@ static int perform(demo *self, aom_error *error)
     int code = start(self, error);
     if (code != 0)
         return code;
-    printf("Sending frames at %d Hz. Halfway, without stopping them:\n\n"
+    printf("Sending frames at %d Hz. The loop is closed, and later gets a sharper matrix without a "
+           "pause:\n\n"
+           "    aomatmul-ctl close-loop " DEMO_LOOP "\n"
            "    aomatmul-ctl load-matrix " DEMO_LOOP " " DEMO_SECOND_MATRIX "\n",
            DEMO_RATE);
     code = demo_night_run(&self->night, &self->stage, &self->telescope, error);

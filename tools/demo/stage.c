@@ -38,8 +38,9 @@ static void configure(demo_stage *stage, bool gpu)
              "      name = \"" DEMO_LOOP "\"; input = \"wfs\"; output = \"dm\"; "
              "create_output = true;\n"
              "      matrix = \"cm.fits\"; reference = \"ref.fits\"; devices = [\"%s\"]; %s\n"
+             "      filter = { gain = %g; mult = %g; }; max_gap = 60.0;\n"
              "    }",
-             gpu ? "cuda:0" : "cpu", waiting);
+             gpu ? "cuda:0" : "cpu", waiting, DEMO_GAIN, DEMO_MULT);
 }
 
 int demo_stage_set(demo_stage *stage, const demo_telescope *telescope, bool gpu, aom_error *error)
@@ -57,15 +58,18 @@ int demo_stage_set(demo_stage *stage, const demo_telescope *telescope, bool gpu,
     if (code == 0)
         code = rig_daemon_start(&stage->daemon, &stage->scratch, DEMO_LOOP, stage->loop, error);
     if (code == 0)
-        code = rig_daemon_await_state(&stage->daemon, DEMO_LOOP, "closed", ATTACH_TIME, error);
+        code = rig_daemon_await_state(&stage->daemon, DEMO_LOOP, "open", ATTACH_TIME, error);
     if (code == 0)
         code = rig_camera_watch(&stage->camera, streams, "dm", error);
+    if (code == 0)
+        code = aom_stream_open(streams, DEMO_LOOP "_sync", &stage->sync, error);
     return code;
 }
 
 void demo_stage_strike(demo_stage *stage)
 {
     rig_daemon_stop(&stage->daemon, NULL);
+    aom_stream_close(stage->sync);
     rig_camera_close(&stage->camera);
     rig_scratch_remove(&stage->scratch);
 }
