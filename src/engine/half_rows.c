@@ -50,6 +50,9 @@ void aom_half_scales(const aom_matrix_view *view, float *scales)
         }
     }
     for (size_t r = 0; r < view->rows; r++) {
+        /* As the scale, it spoils the row's result just as it would in float32. */
+        if (!isfinite(scales[r]))
+            continue;
         int exponent = (int)(bits_of(scales[r]) >> 23) - 14;
         scales[r] = float_of((uint32_t)(exponent < 1 ? 1 : exponent) << 23);
     }

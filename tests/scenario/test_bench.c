@@ -88,7 +88,7 @@ static void reports_the_daemon_at_rest(void **state)
     json_t *report = report_of(
         BENCH("--size", "1000x5000", "--devices", "cpu", "--frames", "5", "--rest", "--json"), 0);
     const json_t *rest = json_object_get(item(report, "results", 0), "rest");
-    assert_true(number(rest, "memory_mb") > 1000 * 5000 * sizeof(float) / 1e6);
+    assert_true(number(rest, "memory_mb") > sizeof(float) * 1000 * 5000 / 1e6);
     assert_true(number(rest, "cpu_percent") > 0);
     assert_true(json_is_null(json_object_get(rest, "gpu_percent")));
     json_decref(report);

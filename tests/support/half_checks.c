@@ -31,6 +31,20 @@ void rows_of_any_magnitude_keep_their_precision(void **state)
     trial_close(&it);
 }
 
+void a_weight_that_is_not_finite_spoils_its_row(void **state)
+{
+    aom_error error;
+    aom_multiplier *multiplier = subject_create(*state, 1, AOM_AXIS_AUTO);
+    aom_matrix_view view = {(const float[]){1, NAN, 1, 2, -INFINITY, 1}, 3, 2, 2, 1};
+    aom_matrix *matrix = NULL;
+    float x[] = {3, 5}, y[3];
+    assert_ok(aom_multiplier_prepare_as(multiplier, &view, AOM_PRECISION_F16, &matrix, &error));
+    assert_ok(aom_multiplier_apply(multiplier, matrix, x, y, &error));
+    assert_true(!isfinite(y[0]) && y[1] == 13 && !isfinite(y[2]));
+    aom_multiplier_retire(multiplier, matrix);
+    aom_multiplier_destroy(multiplier);
+}
+
 /* From the float64 product of the file's own weights, over several inputs. */
 static double distance_of(aom_multiplier *multiplier, const aom_matrix *matrix, problem *posed)
 {

@@ -15,6 +15,17 @@ typedef struct simd {
     bool backwards;
 } simd;
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+
+/* clang's __builtin_cpu_supports does not know it. */
+static bool has_f16c(void)
+{
+    unsigned eax, ebx, ecx, edx;
+    return __get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & bit_F16C);
+}
+#endif
+
 /* NULL if this processor cannot run it. */
 static const aom_kernels *kernels_for(aom_isa isa)
 {
@@ -22,7 +33,7 @@ static const aom_kernels *kernels_for(aom_isa isa)
     if (isa == AOM_ISA_AVX512 && __builtin_cpu_supports("avx512f"))
         return &aom_kernels_avx512;
     if (isa == AOM_ISA_AVX2 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-        __builtin_cpu_supports("f16c"))
+        has_f16c())
         return &aom_kernels_avx2;
 #endif
     return isa == AOM_ISA_PORTABLE ? &aom_kernels_portable : NULL;
