@@ -25,6 +25,7 @@ typedef enum aom_engine_kind {
     AOM_ENGINE_BLAS,
     AOM_ENGINE_RESIDENT,
     AOM_ENGINE_CUBLAS,
+    AOM_ENGINE_MILK, /* our model of milk's GPU design, not milk's code; only for comparison */
 } aom_engine_kind;
 
 /* For a split, what each partition gets a share of. For a layout, what lies contiguous. */

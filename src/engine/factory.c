@@ -7,7 +7,7 @@
 #include "engine/devices.h"
 #include "engine/engine.h"
 
-const char *const aom_engine_names[] = {"auto", "simd", "blas", "resident", "cublas", NULL};
+const char *const aom_engine_names[] = {"auto", "simd", "blas", "resident", "cublas", "milk", NULL};
 const char *const aom_axis_names[] = {"auto", "rows", "columns", NULL};
 const char *const aom_isa_names[] = {"auto", "portable", "avx2", "avx512", NULL};
 const char *const aom_precision_names[] = {"f32", "f16", NULL};
@@ -27,7 +27,7 @@ int aom_device_parse(const char *name, aom_engine_kind kind, int *device, aom_er
     *device = AOM_HOST;
     if (strcmp(name, "cpu") != 0 && !parse_gpu(name, device))
         return aom_fail(error, EINVAL, "\"%s\" is no device; write \"cpu\" or \"cuda:0\"", name);
-    bool needs_gpu = kind == AOM_ENGINE_RESIDENT || kind == AOM_ENGINE_CUBLAS;
+    bool needs_gpu = aom_engine_needs_gpu(kind);
     if (kind != AOM_ENGINE_AUTO && needs_gpu != (*device != AOM_HOST))
         return aom_fail(error, EINVAL, "engine \"%s\" runs on %s, not on \"%s\"",
                         aom_engine_names[kind], needs_gpu ? "a GPU" : "the CPU", name);

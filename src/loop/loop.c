@@ -15,7 +15,7 @@ static int choose_devices(aom_site *site, const aom_recipe *recipe, aom_words *d
     *devices = settings->devices;
     if (devices->count > 0)
         return 0;
-    bool gpu = settings->engine == AOM_ENGINE_RESIDENT || settings->engine == AOM_ENGINE_CUBLAS;
+    bool gpu = aom_engine_needs_gpu(settings->engine);
     if (settings->engine == AOM_ENGINE_AUTO) {
         size_t elements = 0;
         int code = aom_recipe_size(recipe, site->directory, &elements, error);

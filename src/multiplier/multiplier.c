@@ -61,7 +61,7 @@ static int check(const aom_multiplier_config *config, aom_error *error)
     for (size_t i = 0; i < config->partitions; i++)
         if (!config->devices[i])
             return aom_fail(error, EINVAL, "partition %zu has no device", i);
-    if ((unsigned)config->engine > AOM_ENGINE_CUBLAS || (unsigned)config->isa > AOM_ISA_AVX512 ||
+    if ((unsigned)config->engine > AOM_ENGINE_MILK || (unsigned)config->isa > AOM_ISA_AVX512 ||
         (unsigned)config->split > AOM_AXIS_COLUMNS || (unsigned)config->layout > AOM_AXIS_COLUMNS)
         return aom_fail(error, EINVAL, "the engine, split, layout or isa is out of range");
     return 0;

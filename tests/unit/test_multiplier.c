@@ -73,6 +73,8 @@ static void an_engine_must_suit_its_device(void **state)
                   "\"resident\" runs on a GPU");
     check_refused((aom_multiplier_config){.engine = AOM_ENGINE_CUBLAS}, EINVAL,
                   "\"cublas\" runs on a GPU");
+    check_refused((aom_multiplier_config){.engine = AOM_ENGINE_MILK}, EINVAL,
+                  "\"milk\" runs on a GPU");
     check_refused(
         (aom_multiplier_config){.devices = gpu, .partitions = 1, .engine = AOM_ENGINE_BLAS}, EINVAL,
         "\"blas\" runs on the CPU, not on \"cuda:0\"");
@@ -84,7 +86,7 @@ static void counts_and_choices_out_of_range_are_refused(void **state)
     check_refused((aom_multiplier_config){.partitions = 2}, EINVAL, "no devices");
     check_refused((aom_multiplier_config){.partitions = AOM_MAX_PARTITIONS + 1}, EINVAL,
                   "limit of 64");
-    check_refused((aom_multiplier_config){.engine = AOM_ENGINE_CUBLAS + 1}, EINVAL, "out of range");
+    check_refused((aom_multiplier_config){.engine = AOM_ENGINE_MILK + 1}, EINVAL, "out of range");
     check_refused((aom_multiplier_config){.split = AOM_AXIS_COLUMNS + 1}, EINVAL, "out of range");
     check_refused((aom_multiplier_config){.layout = -1}, EINVAL, "out of range");
     check_refused((aom_multiplier_config){.isa = AOM_ISA_AVX512 + 1}, EINVAL, "out of range");

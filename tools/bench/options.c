@@ -68,7 +68,7 @@ static int take_option(int argc, char **argv, int *next, bench_options *options,
 
 static bool needs_gpu(int engine)
 {
-    return engine == AOM_ENGINE_RESIDENT || engine == AOM_ENGINE_CUBLAS;
+    return aom_engine_needs_gpu((aom_engine_kind)engine);
 }
 
 static int default_device(const bench_options *options)

@@ -81,5 +81,6 @@ int aom_card_upload(aom_card *card, float *to, size_t stride, const aom_matrix_v
 
 int aom_resident_create(aom_card *card, aom_engine **engine, aom_error *error);
 int aom_cublas_create(aom_card *card, aom_axis layout, aom_engine **engine, aom_error *error);
+int aom_milk_create(aom_card *card, aom_axis layout, aom_engine **engine, aom_error *error);
 
 #endif

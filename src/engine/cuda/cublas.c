@@ -1,27 +1,15 @@
 /* The GPU baseline, and the engine for a shared card: copy, sgemv, copy, as one CUDA graph. */
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include <cublas_v2.h>
-
 #include "base/clock.h"
-#include "base/memory.h"
-#include "engine/block.h"
-#include "engine/cuda/card.h"
+#include "engine/cuda/sgemv_block.h"
 
 /* What NVIDIA recommends for Hopper and later. Without one, a graph would allocate as it runs. */
 #define WORKSPACE_BYTES ((size_t)32 << 20)
-/* Floats; every buffer and every line of the matrix starts on such a boundary. */
-#define ALIGNMENT 64
 
 typedef struct graph_block {
-    aom_prepared base;
-    aom_axis layout;
-    size_t stride;
-    aom_pinned *pinned;
-    void *memory;
-    float *matrix, *x, *y;
+    aom_sgemv_block sgemv;
     cudaGraphExec_t graph;
 } graph_block;
 
@@ -35,28 +23,16 @@ typedef struct cublas {
     size_t loaded_rows, loaded_columns; /* the shape whose kernels are known to be loaded */
 } cublas;
 
-static int check_cublas(cublasStatus_t status, const char *doing, aom_error *error)
+static int enqueue(const cublas *self, const aom_sgemv_block *block, aom_error *error)
 {
-    if (status == CUBLAS_STATUS_SUCCESS)
-        return 0;
-    return aom_fail(error, EIO, "%s: %s", doing, cublasGetStatusString(status));
-}
-
-static int enqueue(const cublas *self, const graph_block *block, aom_error *error)
-{
-    const float one = 1, zero = 0;
     size_t rows = block->base.rows, columns = block->base.columns;
-    bool by_rows = block->layout == AOM_AXIS_ROWS;
     cudaError_t in = cudaMemcpyAsync(block->x, block->base.inbox, columns * sizeof(float),
                                      cudaMemcpyHostToDevice, self->capture);
-    cublasStatus_t product =
-        cublasSgemv(self->handle, by_rows ? CUBLAS_OP_T : CUBLAS_OP_N,
-                    (int)(by_rows ? columns : rows), (int)(by_rows ? rows : columns), &one,
-                    block->matrix, (int)block->stride, block->x, 1, &zero, block->y, 1);
+    cublasStatus_t product = aom_sgemv_launch(block, self->handle);
     cudaError_t out = cudaMemcpyAsync(block->base.result, block->y, rows * sizeof(float),
                                       cudaMemcpyDeviceToHost, self->capture);
     int code = aom_cuda_check(in ? in : out, "cannot record a copy", error);
-    return code != 0 ? code : check_cublas(product, "cannot record sgemv", error);
+    return code != 0 ? code : aom_cublas_check(product, "cannot record sgemv", error);
 }
 
 static int record(const cublas *self, graph_block *block, aom_error *error)
@@ -65,7 +41,7 @@ static int record(const cublas *self, graph_block *block, aom_error *error)
                               "cannot record a graph", error);
     if (code != 0)
         return code;
-    code = enqueue(self, block, error);
+    code = enqueue(self, &block->sgemv, error);
     cudaGraph_t graph = NULL;
     cudaError_t status = cudaStreamEndCapture(self->capture, &graph);
     if (!status && code == 0)
@@ -82,35 +58,17 @@ static int record(const cublas *self, graph_block *block, aom_error *error)
 /* A new shape may make cuBLAS load a kernel, which waits for resident kernels to leave. */
 static int record_safely(cublas *self, graph_block *block, aom_error *error)
 {
-    if (block->base.rows == self->loaded_rows && block->base.columns == self->loaded_columns)
+    const aom_prepared *shape = &block->sgemv.base;
+    if (shape->rows == self->loaded_rows && shape->columns == self->loaded_columns)
         return record(self, block, error);
     aom_card_quiet_begin(self->user.card);
     int code = record(self, block, error);
     aom_card_quiet_end(self->user.card);
     if (code == 0) {
-        self->loaded_rows = block->base.rows;
-        self->loaded_columns = block->base.columns;
+        self->loaded_rows = shape->rows;
+        self->loaded_columns = shape->columns;
     }
     return code;
-}
-
-static int place(aom_card *card, const aom_matrix_view *view, graph_block *block, aom_error *error)
-{
-    aom_matrix_view lines = block->layout == AOM_AXIS_ROWS ? *view : aom_block_transposed(view);
-    block->stride = aom_round_up(lines.columns, ALIGNMENT / 2);
-    size_t x = aom_round_up(view->columns, ALIGNMENT), y = aom_round_up(view->rows, ALIGNMENT);
-    int code = aom_card_pin(card, (x + y) * sizeof(float), &block->pinned, error);
-    if (code == 0)
-        code = aom_card_alloc(card, (x + y + lines.rows * block->stride) * sizeof(float),
-                              &block->memory, error);
-    if (code != 0)
-        return code;
-    block->base.inbox = block->pinned->host;
-    block->base.result = block->base.inbox + x;
-    block->x = block->memory;
-    block->y = block->x + x;
-    block->matrix = block->y + y;
-    return aom_card_upload(card, block->matrix, block->stride, &lines, error);
 }
 
 static void retire(aom_engine *engine, aom_prepared *prepared)
@@ -120,8 +78,7 @@ static void retire(aom_engine *engine, aom_prepared *prepared)
     cudaSetDevice(card->device);
     if (block->graph)
         cudaGraphExecDestroy(block->graph);
-    aom_card_free(card, block->memory);
-    aom_card_unpin(card, block->pinned);
+    aom_sgemv_release(&block->sgemv, card);
     free(block);
 }
 
@@ -130,27 +87,21 @@ static int prepare(aom_engine *engine, const aom_matrix_view *view, const aom_st
 {
     (void)storage;
     cublas *self = (cublas *)engine;
-    if (view->rows > INT_MAX / 2 || view->columns > INT_MAX / 2)
-        return aom_fail(error, EINVAL, "a %zu x %zu matrix is too large for cuBLAS", view->rows,
-                        view->columns);
     graph_block *block = calloc(1, sizeof *block);
     if (!block)
         return aom_fail_memory(error);
-    block->base.rows = view->rows;
-    block->base.columns = view->columns;
-    block->layout = self->layout == AOM_AXIS_AUTO ? AOM_AXIS_ROWS : self->layout;
-    snprintf(block->base.kernel, sizeof block->base.kernel, "cuBLAS graph, by %s",
-             block->layout == AOM_AXIS_ROWS ? "rows" : "columns");
-
-    int code = place(self->user.card, view, block, error);
+    aom_prepared *base = &block->sgemv.base;
+    int code = aom_sgemv_place(&block->sgemv, self->user.card, view, self->layout, error);
     if (code == 0)
         code = record_safely(self, block, error);
     if (code != 0) {
-        retire(engine, &block->base);
+        retire(engine, base);
         return code;
     }
+    snprintf(base->kernel, sizeof base->kernel, "cuBLAS graph, by %s",
+             block->sgemv.layout == AOM_AXIS_ROWS ? "rows" : "columns");
     aom_card_weigh(&self->user, view->rows * view->columns);
-    *prepared = &block->base;
+    *prepared = base;
     return 0;
 }
 
@@ -222,7 +173,7 @@ static int start_cublas(cublas *self, aom_error *error)
         status = cublasSetStream(self->handle, self->capture);
     if (!status)
         status = cublasSetWorkspace(self->handle, self->workspace, WORKSPACE_BYTES);
-    return check_cublas(status, "cannot start cuBLAS", error);
+    return aom_cublas_check(status, "cannot start cuBLAS", error);
 }
 
 int aom_cublas_create(aom_card *card, aom_axis layout, aom_engine **engine, aom_error *error)

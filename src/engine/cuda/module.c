@@ -13,6 +13,8 @@ static int create_engine(aom_card *card, const aom_engine_config *config, aom_en
 {
     if (config->kind == AOM_ENGINE_CUBLAS)
         return aom_cublas_create(card, config->layout, engine, error);
+    if (config->kind == AOM_ENGINE_MILK)
+        return aom_milk_create(card, config->layout, engine, error);
     return aom_resident_create(card, engine, error);
 }
 
