@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "array/convert.h"
+#include "array/half.h"
 
 #define LIMIT 1e-3
 
@@ -43,6 +44,25 @@ void a_weight_that_is_not_finite_spoils_its_row(void **state)
     assert_true(!isfinite(y[0]) && y[1] == 13 && !isfinite(y[2]));
     aom_multiplier_retire(multiplier, matrix);
     aom_multiplier_destroy(multiplier);
+}
+
+/* The first column fixes each row's scale at 1, and the input picks the second. */
+void every_float16_is_read_exactly(void **state)
+{
+    const problem_shape shape = {0x7800, 2};
+    aom_multiplier *multiplier = subject_create(*state, 1, AOM_AXIS_AUTO);
+    problem posed = problem_create(shape, PROBLEM_BY_ROWS, 1);
+    for (size_t r = 0; r < shape.rows; r++) {
+        *problem_weight(&posed, r, 0) = 0x1p14F;
+        *problem_weight(&posed, r, 1) = aom_half_to_float((uint16_t)(r | (r % 3 ? 0 : 0x8000)));
+    }
+    trial it = trial_open_as(multiplier, posed, AOM_PRECISION_F16);
+    aom_error error;
+    assert_ok(aom_multiplier_apply(multiplier, it.matrix, (const float[]){0, 1}, posed.y, &error));
+    for (size_t r = 0; r < shape.rows; r++)
+        assert_true(posed.y[r] == *problem_weight(&posed, r, 1));
+    assert_true(aom_matrix_storage_error(it.matrix) == 0);
+    trial_close(&it);
 }
 
 /* From the float64 product of the file's own weights, over several inputs. */
