@@ -41,7 +41,7 @@ int aom_engine_create(aom_devices *devices, const aom_engine_config *config, aom
         return aom_devices_create_engine(devices, config, engine, error);
     if (config->kind == AOM_ENGINE_BLAS)
         return aom_blas_create(config->layout, engine, error);
-    return aom_simd_create(config->isa, engine, error);
+    return aom_simd_create(config->isa, aom_simd_cache_bytes(), engine, error);
 }
 
 void aom_engine_tune_environment(void)

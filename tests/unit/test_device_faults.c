@@ -91,7 +91,7 @@ static trial open_fakes(fake fakes[PARTITIONS], aom_axis split, bool block)
     aom_engine *engines[PARTITIONS];
     for (size_t i = 0; i < PARTITIONS; i++) {
         fakes[i] = (fake){.base.ops = &ops};
-        assert_ok(aom_simd_create(AOM_ISA_AUTO, &fakes[i].real, &error));
+        assert_ok(aom_simd_create(AOM_ISA_AUTO, aom_simd_cache_bytes(), &fakes[i].real, &error));
         engines[i] = &fakes[i].base;
     }
     aom_multiplier_config config = {names, PARTITIONS, .split = split, .block = block};

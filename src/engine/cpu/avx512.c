@@ -8,9 +8,12 @@ typedef __m512 vector;
 static inline void add_lanes(const vector total[AOM_KERNEL_ROWS], float *y)
 {
     __m256 folded[AOM_KERNEL_ROWS];
-    for (int r = 0; r < AOM_KERNEL_ROWS; r++)
-        folded[r] = _mm512_castps512_ps256(total[r]) +
-                    _mm256_castpd_ps(_mm512_extractf64x4_pd(_mm512_castps_pd(total[r]), 1));
+#pragma GCC unroll 8
+    for (int r = 0; r < AOM_KERNEL_ROWS; r++) {
+        __m512d both = _mm512_castps_pd(total[r]);
+        folded[r] = _mm256_castpd_ps(_mm512_extractf64x4_pd(both, 0)) +
+                    _mm256_castpd_ps(_mm512_extractf64x4_pd(both, 1));
+    }
     aom_avx_add_lanes(folded, y);
 }
 

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "engine/block.h"
 #include "engine/cpu/cpu.h"
 #include "engine/cpu/host_block.h"
 #include "engine/cpu/subnormals.h"
@@ -25,6 +26,11 @@ typedef struct blas {
     const char *core;
 } blas;
 
+typedef struct blas_block {
+    aom_host_block host;
+    size_t stride; /* from one row to the next, or one column for AOM_AXIS_COLUMNS */
+} blas_block;
+
 static int prepare(aom_engine *engine, const aom_matrix_view *view, const aom_storage *storage,
                    aom_prepared **block, aom_error *error)
 {
@@ -33,23 +39,30 @@ static int prepare(aom_engine *engine, const aom_matrix_view *view, const aom_st
     if (view->rows > INT_MAX / 2 || view->columns > INT_MAX / 2)
         return aom_fail(error, EINVAL, "a %zu x %zu matrix is too large for OpenBLAS", view->rows,
                         view->columns);
-    int code = aom_host_block_create(view, self->layout, AOM_PRECISION_F32, block, error);
-    if (code == 0)
-        snprintf((*block)->kernel, sizeof(*block)->kernel, "OpenBLAS %s, by %s", self->core,
-                 aom_axis_names[self->layout]);
-    return code;
+    aom_matrix_view lines = self->layout == AOM_AXIS_COLUMNS ? aom_block_transposed(view) : *view;
+    size_t pitch = aom_host_pitch(lines.columns * sizeof(float));
+    blas_block *made = aom_host_block_create(sizeof *made, view, lines.rows * pitch, error);
+    if (!made)
+        return ENOMEM;
+    made->stride = pitch / sizeof(float);
+    aom_block_copy(made->host.values, made->stride, &lines);
+    *block = &made->host.base;
+    snprintf((*block)->kernel, sizeof(*block)->kernel, "OpenBLAS %s, by %s", self->core,
+             aom_axis_names[self->layout]);
+    return 0;
 }
 
 /* y = the product of `count` columns from `first` on. */
 static void product(const blas *self, const aom_host_block *block, size_t first, size_t count,
                     float *y)
 {
-    bool by_rows = block->layout == AOM_AXIS_ROWS;
+    bool by_rows = self->layout == AOM_AXIS_ROWS;
+    size_t stride = ((const blas_block *)block)->stride;
     /* Cleared here, not by beta = 0: some releases multiply by it, and a NaN would stay forever. */
     memset(y, 0, block->base.rows * sizeof *y);
     self->sgemv(by_rows ? CblasRowMajor : CblasColMajor, CblasNoTrans, (int)block->base.rows,
-                (int)count, 1, (const float *)block->values + first * (by_rows ? 1 : block->stride),
-                (int)block->stride, block->base.inbox + first, 1, 1, y, 1);
+                (int)count, 1, (const float *)block->values + first * (by_rows ? 1 : stride),
+                (int)stride, block->base.inbox + first, 1, 1, y, 1);
 }
 
 static aom_poll multiply(aom_engine *engine, int64_t deadline)
@@ -58,14 +71,14 @@ static aom_poll multiply(aom_engine *engine, int64_t deadline)
     const blas *self = (const blas *)engine;
     const aom_host_block *block = (const aom_host_block *)engine->current;
     size_t columns = block->base.columns;
-    size_t run = block->layout == AOM_AXIS_ROWS ? columns : aom_min_size(COLUMN_RUN, columns);
+    size_t run = self->layout == AOM_AXIS_ROWS ? columns : aom_min_size(COLUMN_RUN, columns);
 
     unsigned mode = aom_subnormals_flush();
     product(self, block, 0, run, block->base.result);
     for (size_t first = run; first < columns; first += run) {
-        product(self, block, first, aom_min_size(run, columns - first), block->scratch);
+        product(self, block, first, aom_min_size(run, columns - first), block->spare);
         for (size_t r = 0; r < block->base.rows; r++)
-            block->base.result[r] += block->scratch[r];
+            block->base.result[r] += block->spare[r];
     }
     aom_subnormals_restore(mode);
     return AOM_POLL_DONE;

@@ -1,24 +1,21 @@
-/* A prepared block in host memory, as both CPU engines keep it. */
+/* A prepared block in host memory: what both CPU engines keep of it. */
 #ifndef AOM_ENGINE_CPU_HOST_BLOCK_H
 #define AOM_ENGINE_CPU_HOST_BLOCK_H
 
 #include "engine/engine.h"
 
-/* Floats in a cache line. Lines of the matrix, the inbox and the result are zero-padded to it. */
-#define AOM_LINE_FLOATS 16
-
 typedef struct aom_host_block {
     aom_prepared base;
     void *values;
-    float *scales;  /* of each row if the values are float16, else NULL */
-    float *scratch; /* as long as the result */
-    size_t stride;  /* in values, from one row to the next, or one column for AOM_AXIS_COLUMNS */
-    aom_axis layout;
+    float *spare; /* as long as the result */
 } aom_host_block;
 
-/* float16 is kept by rows only. */
-int aom_host_block_create(const aom_matrix_view *view, aom_axis layout, aom_precision precision,
-                          aom_prepared **block, aom_error *error);
+/* Bytes from one row or column of that many bytes to the next. */
+size_t aom_host_pitch(size_t bytes);
+/* A zeroed structure of `size` bytes that begins with the block, or NULL if there is no memory.
+ * The values are zeros too, and the vectors are padded with zeros to two cache lines. */
+void *aom_host_block_create(size_t size, const aom_matrix_view *view, size_t value_bytes,
+                            aom_error *error);
 void aom_host_block_retire(aom_engine *engine, aom_prepared *block);
 
 #endif

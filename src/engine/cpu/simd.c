@@ -1,17 +1,18 @@
 /* The tuned CPU engine. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "engine/cpu/cpu.h"
-#include "engine/cpu/host_block.h"
-#include "engine/cpu/kernel.h"
+#include "engine/cpu/panels.h"
 #include "engine/cpu/subnormals.h"
 
 typedef struct simd {
     aom_engine base;
     aom_isa isa;
     const aom_kernels *kernels;
+    size_t cache_bytes;
     bool backwards;
 } simd;
 
@@ -47,10 +48,10 @@ bool aom_isa_is_present(aom_isa isa)
 static int prepare(aom_engine *engine, const aom_matrix_view *view, const aom_storage *storage,
                    aom_prepared **block, aom_error *error)
 {
-    int code = aom_host_block_create(view, AOM_AXIS_ROWS, storage->precision, block, error);
+    const simd *self = (const simd *)engine;
+    int code = aom_panels_create(view, storage->precision, self->cache_bytes, block, error);
     if (code == 0)
-        snprintf((*block)->kernel, sizeof(*block)->kernel, "%s",
-                 aom_isa_names[((simd *)engine)->isa]);
+        snprintf((*block)->kernel, sizeof(*block)->kernel, "%s", aom_isa_names[self->isa]);
     return code;
 }
 
@@ -58,25 +59,25 @@ static aom_poll multiply(aom_engine *engine, int64_t deadline)
 {
     (void)deadline;
     simd *self = (simd *)engine;
-    const aom_host_block *block = (const aom_host_block *)engine->current;
-    size_t rows = block->base.rows, columns = aom_round_up(block->base.columns, AOM_LINE_FLOATS);
-    size_t all = aom_round_up(rows, AOM_KERNEL_ROWS);
-    aom_kernel *kernel = block->scales ? self->kernels->f16 : self->kernels->f32;
-    size_t pitch = block->stride * (block->scales ? sizeof(uint16_t) : sizeof(float));
+    const aom_panels *block = (const aom_panels *)engine->current;
+    const float *x = engine->current->inbox;
+    float *y = engine->current->result;
+    size_t rows = engine->current->rows, all = aom_round_up(rows, AOM_KERNEL_ROWS);
+    aom_kernel *kernel =
+        (block->cached ? self->kernels->cached : self->kernels->streamed)[block->precision];
     /* Each frame starts with the rows that the one before left in the caches. */
     self->backwards = !self->backwards;
+    ptrdiff_t next = (self->backwards ? -1 : 1) * (ptrdiff_t)(AOM_KERNEL_ROWS * block->pitch);
 
     unsigned mode = aom_subnormals_flush();
-    for (size_t done = 0; done < all; done += AOM_KERNEL_ROWS) {
-        size_t first = self->backwards ? all - AOM_KERNEL_ROWS - done : done;
-        /* Past the end, the last row is repeated into the result's padding. */
-        const void *row[AOM_KERNEL_ROWS];
-        for (size_t r = 0; r < AOM_KERNEL_ROWS; r++)
-            row[r] = (const char *)block->values + aom_min_size(first + r, rows - 1) * pitch;
-        kernel(row, block->base.inbox, columns, block->base.result + first);
+    for (size_t done = AOM_KERNEL_ROWS; done <= all; done += AOM_KERNEL_ROWS) {
+        size_t first = self->backwards ? all - done : done - AOM_KERNEL_ROWS;
+        aom_panel panel = aom_panels_at(block, first);
+        panel.next = done < all ? next : 0;
+        kernel(&panel, x, y + first);
     }
     for (size_t r = 0; block->scales && r < rows; r++)
-        block->base.result[r] *= block->scales[r];
+        y[r] *= block->scales[r];
     aom_subnormals_restore(mode);
     return AOM_POLL_DONE;
 }
@@ -95,7 +96,13 @@ static const aom_engine_ops ops = {
     .destroy = destroy,
 };
 
-int aom_simd_create(aom_isa isa, aom_engine **engine, aom_error *error)
+size_t aom_simd_cache_bytes(void)
+{
+    long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+    return bytes > 0 ? (size_t)bytes : (size_t)1 << 20;
+}
+
+int aom_simd_create(aom_isa isa, size_t cache_bytes, aom_engine **engine, aom_error *error)
 {
     if (isa == AOM_ISA_AUTO)
         for (isa = AOM_ISA_AVX512; !aom_isa_is_present(isa);)
@@ -105,7 +112,8 @@ int aom_simd_create(aom_isa isa, aom_engine **engine, aom_error *error)
     simd *self = malloc(sizeof *self);
     if (!self)
         return aom_fail_memory(error);
-    *self = (simd){.base.ops = &ops, .isa = isa, .kernels = kernels_for(isa)};
+    *self = (simd){
+        .base.ops = &ops, .isa = isa, .kernels = kernels_for(isa), .cache_bytes = cache_bytes};
     *engine = &self->base;
     return 0;
 }
