@@ -18,7 +18,7 @@
 /* How a block is to be kept. */
 typedef struct aom_storage {
     aom_precision precision;
-    bool sliced; /* its columns will be fed over time, so the last are the ones to have at hand */
+    size_t slices; /* about how many pieces its columns will be fed in, over time; 0 for one */
 } aom_storage;
 
 /* A block that is ready for use, with the buffers that its shape needs. */
@@ -28,9 +28,10 @@ typedef struct aom_prepared {
     float *result;         /* `rows` values, from AOM_POLL_DONE until the next begin */
     char kernel[64];       /* for status: which code multiplies it */
     aom_rounding rounding; /* zeros for float32 */
+    bool eager;            /* the first columns cross a bus while the last are still being fed */
 } aom_prepared;
 
-/* Part of a frame's input. Each column of the block is fed exactly once. */
+/* Part of a frame's input. Each column of the block is fed exactly once, in order. */
 typedef struct aom_columns {
     size_t first, count;
     const float *values; /* of column `first` on; must not change until AOM_POLL_TAKEN */

@@ -125,3 +125,11 @@ float *aom_matrix_input(const aom_matrix *matrix)
 {
     return matrix->input;
 }
+
+bool aom_matrix_is_eager(const aom_matrix *matrix)
+{
+    for (size_t i = 0; i < matrix->shares; i++)
+        if (matrix->share[i].block->eager)
+            return true;
+    return false;
+}

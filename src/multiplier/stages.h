@@ -34,6 +34,8 @@ int aom_multiplier_store(aom_multiplier *multiplier, const aom_matrix_view *view
 
 /* Where a frame's input goes. A column must not change between being fed and the frame's end. */
 float *aom_matrix_input(const aom_matrix *matrix);
+/* Whether a device gains from having the first columns a few microseconds before the last. */
+bool aom_matrix_is_eager(const aom_matrix *matrix);
 
 void aom_multiplier_begin(aom_multiplier *multiplier, const aom_matrix *matrix);
 /* The first `columns` of the input are in place. */

@@ -41,6 +41,8 @@ int aom_card_open(int device, aom_card **card, aom_error *error)
         status =
             cudaDeviceGetAttribute(&self->multiprocessors, cudaDevAttrMultiProcessorCount, device);
     if (!status)
+        status = cudaDeviceGetAttribute(&self->cache_bytes, cudaDevAttrL2CacheSize, device);
+    if (!status)
         status = cudaStreamCreateWithFlags(&self->upload, cudaStreamNonBlocking);
     if (!status)
         status = create_pool(self);

@@ -20,6 +20,7 @@ typedef struct aom_pinned {
 struct aom_card {
     int device;
     int multiprocessors;
+    int cache_bytes;      /* L2 */
     size_t on_chip_bytes; /* that one block of the resident kernel has for rows */
 
     pthread_mutex_t lock; /* over the four below */
@@ -74,10 +75,10 @@ void aom_card_unpin(aom_card *card, aom_pinned *pinned);
 
 /* For small things: up to 4 MiB. */
 int aom_card_write(aom_card *card, void *to, const void *from, size_t bytes, aom_error *error);
-/* Row r goes to `to + r * stride`, padded with zeros. Slows down while frames flow, so as not to
- * delay them. */
-int aom_card_upload(aom_card *card, float *to, size_t stride, const aom_matrix_view *from,
-                    aom_error *error);
+/* Rows start `stride` elements apart, and are padded with zeros. With `scales` they become float16,
+ * as by aom_half_copy. Slows down while frames flow, so as not to delay them. */
+int aom_card_upload(aom_card *card, void *to, size_t stride, const aom_matrix_view *from,
+                    const float *scales, aom_rounding *rounding, aom_error *error);
 
 int aom_resident_create(aom_card *card, aom_engine **engine, aom_error *error);
 int aom_cublas_create(aom_card *card, aom_axis layout, aom_engine **engine, aom_error *error);

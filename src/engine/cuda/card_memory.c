@@ -131,28 +131,39 @@ int aom_card_write(aom_card *card, void *to, const void *from, size_t bytes, aom
     return code;
 }
 
-int aom_card_upload(aom_card *card, float *to, size_t stride, const aom_matrix_view *from,
-                    aom_error *error)
+static void stage(void *to, size_t stride, const aom_matrix_view *piece, const float *scales,
+                  aom_rounding *rounding)
+{
+    if (scales)
+        aom_half_copy(to, stride, piece, scales, rounding);
+    else
+        aom_block_copy(to, stride, piece);
+}
+
+int aom_card_upload(aom_card *card, void *to, size_t stride, const aom_matrix_view *from,
+                    const float *scales, aom_rounding *rounding, aom_error *error)
 {
     /* Whole rows at a time or, if one does not fit, pieces of a row. */
-    size_t width = aom_min_size(stride, STAGING_BYTES / sizeof *to);
-    size_t height = STAGING_BYTES / sizeof *to / width;
+    size_t size = scales ? sizeof(uint16_t) : sizeof(float);
+    size_t width = aom_min_size(stride, STAGING_BYTES / size),
+           height = STAGING_BYTES / size / width;
     int64_t busy_until = aom_now() + 50 * AOM_MS;
     int code = 0;
     for (size_t r = 0; r < from->rows && code == 0; r += height) {
         for (size_t c = 0; c < stride && code == 0; c += width) {
             size_t rows = aom_min_size(height, from->rows - r);
-            size_t bytes = rows * aom_min_size(width, stride - c) * sizeof *to;
+            size_t bytes = rows * aom_min_size(width, stride - c) * size;
             code = stage_begin(card, error);
             if (code == 0)
                 memset(card->staging->host, 0, bytes);
             if (code == 0 && c < from->columns) {
                 aom_matrix_view piece =
                     aom_block_of(from, r, rows, c, aom_min_size(width, from->columns - c));
-                aom_block_copy(card->staging->host, width, &piece);
+                stage(card->staging->host, width, &piece, scales ? scales + r : NULL, rounding);
             }
             if (code == 0)
-                code = send_staged(card, (char *)(to + r * stride + c), bytes, &busy_until, error);
+                code = send_staged(card, (char *)to + (r * stride + c) * size, bytes, &busy_until,
+                                   error);
             pthread_mutex_unlock(&card->lock);
         }
     }

@@ -17,12 +17,20 @@ static aom_resident_mailbox *mailbox_of(const aom_resident *self)
     return self->mailbox->host;
 }
 
-static void ring(aom_resident *self, uint32_t id)
+static void ring_up_to(aom_resident *self, size_t bells)
+{
+    uint64_t word = (uint64_t)self->sequence << 32 | self->order;
+    for (; self->bells < bells; self->bells++)
+        __atomic_store_n(&mailbox_of(self)->bell[self->bells].word, word, __ATOMIC_RELEASE);
+}
+
+static void ring(aom_resident *self, uint32_t order, size_t bells)
 {
     self->rings++;
-    uint64_t word = (uint64_t)++self->sequence << 32 | id;
-    for (int i = 0; i < AOM_RESIDENT_GATEWAYS; i++)
-        __atomic_store_n(&mailbox_of(self)->bell[i].word, word, __ATOMIC_RELEASE);
+    self->sequence++;
+    self->order = order;
+    self->bells = 0;
+    ring_up_to(self, bells);
 }
 
 static bool has_left(const aom_resident *self)
@@ -35,7 +43,7 @@ static void dismiss(aom_engine *engine)
 {
     aom_resident *self = (aom_resident *)engine;
     if (self->running)
-        ring(self, 0);
+        ring(self, 0, AOM_RESIDENT_GATEWAYS);
     self->running = false;
 }
 
@@ -62,18 +70,23 @@ static void launch(aom_resident *self, uint32_t blocks)
     self->running = !aom_cuda_check(status, "cannot launch the kernel", &self->base.failure);
 }
 
-static void send_frame(aom_resident *self)
+static void send_frame(aom_resident *self, uint32_t tiles, size_t bells)
 {
     aom_resident_block *block = (aom_resident_block *)self->base.current;
     uint32_t blocks = aom_card_share(&self->user);
     if (blocks != self->launch.blocks || has_left(self))
         dismiss(&self->base);
+    /* A new launch may divide the input otherwise. */
+    if (!self->running && bells < AOM_RESIDENT_GATEWAYS)
+        return;
     retag(self, block);
-    block->backwards = !block->backwards;
+    block->backwards = !block->backwards && block->tile_columns == 0;
     /* Where a frame has several products, the largest keeps the chip. */
     bool hold = block->base.rows * block->base.columns >= self->user.weight;
-    ring(self, block->id | (hold ? AOM_RESIDENT_HOLD : 0) |
-                   (block->backwards ? AOM_RESIDENT_BACKWARDS : 0));
+    ring(self,
+         tiles << AOM_RESIDENT_TILES_SHIFT | block->id | (hold ? AOM_RESIDENT_HOLD : 0) |
+             (block->backwards ? AOM_RESIDENT_BACKWARDS : 0),
+         bells);
     if (!self->running)
         launch(self, blocks);
     self->gathered = 0;
@@ -81,11 +94,39 @@ static void send_frame(aom_resident *self)
     aom_card_note_frame(self->user.card);
 }
 
+static void begin(aom_engine *engine)
+{
+    ((aom_resident *)engine)->order = 0;
+}
+
+static void offer(aom_resident *self, uint32_t tiles, size_t bells)
+{
+    const uint32_t below = (1U << AOM_RESIDENT_TILES_SHIFT) - 1;
+    if (self->order == 0) {
+        send_frame(self, tiles, bells);
+        return;
+    }
+    if (tiles > self->order >> AOM_RESIDENT_TILES_SHIFT) {
+        self->order = tiles << AOM_RESIDENT_TILES_SHIFT | (self->order & below);
+        self->bells = 0;
+    }
+    ring_up_to(self, bells);
+}
+
 static void feed(aom_engine *engine, size_t first, size_t count)
 {
     (void)first, (void)count;
-    if (aom_engine_is_fed(engine))
-        send_frame((aom_resident *)engine);
+    aom_resident *self = (aom_resident *)engine;
+    const aom_resident_block *block = (const aom_resident_block *)engine->current;
+    size_t tiles = AOM_RESIDENT_ALL_TILES, bells = AOM_RESIDENT_GATEWAYS;
+    /* With fewer gateways, each has a larger part. */
+    bool all_gateways = self->running && self->launch.blocks >= AOM_RESIDENT_GATEWAYS;
+    if (!aom_engine_is_fed(engine) && block->tile_columns > 0)
+        tiles = aom_min_size(engine->fed / block->tile_columns, block->tiles - 1);
+    else if (!aom_engine_is_fed(engine))
+        bells = all_gateways ? engine->fed / 4 / AOM_RESIDENT_PART(block->quads, bells) : 0;
+    if (tiles > 0 && bells > 0)
+        offer(self, (uint32_t)tiles, bells);
 }
 
 /* Takes the answers that have come, in order. True once that is all of them. */
@@ -123,7 +164,7 @@ static aom_poll poll_outbox(aom_engine *engine, int64_t deadline)
         int64_t now = aom_now();
         /* It ran out of patience just as the frame was rung; a new kernel does the frame again. */
         if (has_left(self))
-            send_frame(self);
+            send_frame(self, AOM_RESIDENT_ALL_TILES, AOM_RESIDENT_GATEWAYS);
         else if (now >= self->next_query)
             look_for_fault(self);
         if (engine->failure.code != 0)
@@ -137,11 +178,15 @@ static aom_poll poll_outbox(aom_engine *engine, int64_t deadline)
     return AOM_POLL_DONE;
 }
 
+/* A frame that the kernel has begun is let run to its end, on whatever is in the inbox. */
 static void abort_frame(aom_engine *engine)
 {
-    if (engine->failure.code == 0 && aom_engine_is_fed(engine) &&
-        poll_outbox(engine, aom_now() + AOM_SECOND) == AOM_POLL_NOT_YET)
-        aom_error_set(&engine->failure, ETIME, "the kernel does not answer");
+    aom_resident *self = (aom_resident *)engine;
+    if (engine->failure.code == 0 && self->order != 0) {
+        offer(self, AOM_RESIDENT_ALL_TILES, AOM_RESIDENT_GATEWAYS);
+        if (poll_outbox(engine, aom_now() + AOM_SECOND) == AOM_POLL_NOT_YET)
+            aom_error_set(&engine->failure, ETIME, "the kernel does not answer");
+    }
     if (engine->failure.code != 0)
         dismiss(engine);
 }
@@ -158,8 +203,10 @@ static void destroy(aom_engine *engine)
 
 static const aom_engine_ops ops = {
     .kind = AOM_ENGINE_RESIDENT,
+    .has_f16 = true,
     .prepare = aom_resident_prepare,
     .retire = aom_resident_retire,
+    .begin = begin,
     .feed = feed,
     .poll = poll_outbox,
     .abort = abort_frame,

@@ -13,6 +13,8 @@ typedef struct aom_resident_block {
     _Atomic uint64_t *outbox;
     size_t
         words; /* of the outbox: one for each row or for each multiprocessor, whichever are more */
+    size_t quads;
+    size_t tiles, tile_columns; /* the latter is 0 unless each tile is to start when it is fed */
 
     /* Belong to whoever multiplies. */
     bool backwards;
@@ -33,6 +35,8 @@ typedef struct aom_resident {
     bool running;      /* as far as the host knows: the kernel may have left by itself */
     uint32_t sequence; /* the last one rung */
     uint64_t rings;    /* counts like it, and does not wrap */
+    uint32_t order;    /* of the frame in hand; 0 until it has been rung */
+    size_t bells;      /* that have been rung with it */
     size_t gathered;
     int64_t next_query;
 } aom_resident;

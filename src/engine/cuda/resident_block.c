@@ -5,23 +5,45 @@
 #include "base/memory.h"
 #include "engine/cuda/resident.h"
 
-/* Rows and tiles start on 128-byte lines. */
-#define LINE_QUADS 8
+/* Rows and tiles start on 128-byte lines, in float16 too. */
+#define LINE_QUADS 16
 #define LINE_FLOATS ((size_t)LINE_QUADS * 4)
+#define MOST_QUADS ((size_t)AOM_RESIDENT_THREADS * AOM_RESIDENT_QUADS)
+/* Of L2. More would push out the rows that it is meant to keep. */
+#define CACHE_KEPT 0.65
 
-static aom_resident_job plan(const aom_matrix_view *view)
+/* A tile for each slice. They are rounded down, so that only the last waits for the last slice. */
+static bool cut_for_slices(size_t slices, size_t columns, aom_resident_job *job)
 {
-    const size_t most = (size_t)AOM_RESIDENT_THREADS * AOM_RESIDENT_QUADS;
+    slices = aom_min_size(aom_min_size(slices, AOM_RESIDENT_ALL_TILES), columns / LINE_FLOATS);
+    size_t tile_quads = slices > 1 ? columns / slices / LINE_FLOATS * LINE_QUADS : 0;
+    if (slices < 2 || job->quads - (slices - 1) * tile_quads > MOST_QUADS)
+        return false;
+    job->tiles = (uint32_t)slices;
+    job->tile_quads = (uint32_t)tile_quads;
+    return true;
+}
+
+static aom_resident_job plan(const aom_card *card, const aom_matrix_view *view,
+                             const aom_storage *storage)
+{
     size_t quads = aom_round_up(view->columns, LINE_FLOATS) / 4;
-    size_t tiles = (quads + most - 1) / most;
-    size_t tile_quads = aom_round_up((quads + tiles - 1) / tiles, LINE_QUADS);
-    aom_resident_job job = {.rows = (uint32_t)view->rows,
-                            .quads = (uint32_t)quads,
-                            .tiles = (uint32_t)((quads + tile_quads - 1) / tile_quads),
-                            .tile_quads = (uint32_t)tile_quads,
-                            .team = 32};
-    while (job.team * AOM_RESIDENT_QUADS < job.tile_quads)
+    aom_resident_job job = {.rows = (uint32_t)view->rows, .quads = (uint32_t)quads, .team = 32};
+    if (!cut_for_slices(storage->slices, view->columns, &job)) {
+        size_t tiles = (quads + MOST_QUADS - 1) / MOST_QUADS;
+        job.tile_quads = (uint32_t)aom_round_up((quads + tiles - 1) / tiles, LINE_QUADS);
+        job.tiles = (job.quads + job.tile_quads - 1) / job.tile_quads;
+    }
+    uint32_t last = job.quads - (job.tiles - 1) * job.tile_quads;
+    while (job.team * AOM_RESIDENT_QUADS < (last > job.tile_quads ? last : job.tile_quads))
         job.team *= 2;
+
+    size_t quad_bytes = storage->precision == AOM_PRECISION_F16 ? 8 : 16;
+    job.held_rows = (uint32_t)(card->on_chip_bytes / (last * quad_bytes));
+    double bytes = (double)(view->rows * quads * quad_bytes);
+    double streamed = bytes - (double)card->multiprocessors * (double)card->on_chip_bytes;
+    double room = CACHE_KEPT * card->cache_bytes;
+    job.kept = (uint32_t)(65536 * (streamed > room ? room / streamed : 1));
     return job;
 }
 
@@ -48,16 +70,39 @@ static int take_place(aom_resident *self, aom_resident_block *block, aom_error *
                     AOM_RESIDENT_JOBS);
 }
 
-static int build(aom_resident *self, const aom_matrix_view *view, aom_resident_block *block,
-                 aom_error *error)
+static int upload(aom_card *card, const aom_matrix_view *view, const aom_resident_job *job,
+                  aom_rounding *rounding, aom_error *error)
+{
+    size_t stride = (size_t)job->quads * 4;
+    if (!job->scales)
+        return aom_card_upload(card, (void *)job->matrix, stride, view, NULL, NULL, error);
+    float *scales = malloc(view->rows * sizeof *scales);
+    if (!scales)
+        return aom_fail_memory(error);
+    aom_half_scales(view, scales);
+    aom_matrix_view line = {scales, 1, view->rows, view->rows, 1};
+    int code = aom_card_upload(card, (void *)job->scales, view->rows, &line, NULL, NULL, error);
+    if (code == 0)
+        code = aom_card_upload(card, (void *)job->matrix, stride, view, scales, rounding, error);
+    free(scales);
+    return code;
+}
+
+static int build(aom_resident *self, const aom_matrix_view *view, const aom_storage *storage,
+                 aom_resident_block *block, aom_error *error)
 {
     aom_card *card = self->user.card;
-    aom_resident_job job = plan(view);
+    aom_resident_job job = plan(card, view, storage);
+    bool half = storage->precision == AOM_PRECISION_F16;
     block->words =
         job.rows > (size_t)card->multiprocessors ? job.rows : (size_t)card->multiprocessors;
+    block->quads = job.quads;
+    block->tiles = job.tiles;
+    block->tile_columns =
+        storage->slices > 1 && job.tiles <= AOM_RESIDENT_ALL_TILES ? (size_t)job.tile_quads * 4 : 0;
     size_t stride = (size_t)job.quads * 4, rows = aom_round_up(block->words, LINE_FLOATS);
     size_t inbox_bytes = stride * sizeof(float), outbox_bytes = rows * sizeof(uint64_t);
-    size_t floats = stride + job.tiles * rows + job.rows * stride;
+    size_t floats = stride + (job.tiles + 1) * rows + job.rows * stride / (half ? 2 : 1);
     int code = aom_card_pin(card, inbox_bytes + outbox_bytes + rows * sizeof(float), &block->pinned,
                             error);
     if (code == 0)
@@ -73,10 +118,10 @@ static int build(aom_resident *self, const aom_matrix_view *view, aom_resident_b
     job.outbox = (uint64_t *)(mapped + inbox_bytes);
     job.input = block->memory;
     job.tile_sums = job.input + stride;
-    float *matrix = job.tile_sums + job.tiles * rows;
-    job.matrix = matrix;
+    job.scales = half ? job.tile_sums + job.tiles * rows : NULL;
+    job.matrix = job.tile_sums + (job.tiles + 1) * rows;
 
-    code = aom_card_upload(card, matrix, stride, view, error);
+    code = upload(card, view, &job, &block->base.rounding, error);
     if (code == 0)
         code = aom_card_write(card, &self->launch.board->job[block->id % AOM_RESIDENT_JOBS], &job,
                               sizeof job, error);
@@ -86,7 +131,6 @@ static int build(aom_resident *self, const aom_matrix_view *view, aom_resident_b
 int aom_resident_prepare(aom_engine *engine, const aom_matrix_view *view,
                          const aom_storage *storage, aom_prepared **prepared, aom_error *error)
 {
-    (void)storage;
     aom_resident *self = (aom_resident *)engine;
     if (view->rows > INT32_MAX || view->columns > INT32_MAX)
         return aom_fail(error, EINVAL, "a %zu x %zu matrix is too large for a GPU", view->rows,
@@ -94,13 +138,15 @@ int aom_resident_prepare(aom_engine *engine, const aom_matrix_view *view,
     aom_resident_block *block = calloc(1, sizeof *block);
     if (!block)
         return aom_fail_memory(error);
+    block->base.eager = true;
     block->base.rows = view->rows;
     block->base.columns = view->columns;
-    snprintf(block->base.kernel, sizeof block->base.kernel, "resident kernel");
+    snprintf(block->base.kernel, sizeof block->base.kernel, "resident kernel%s",
+             storage->precision == AOM_PRECISION_F16 ? ", float16" : "");
 
     int code = take_place(self, block, error);
     if (code == 0)
-        code = build(self, view, block, error);
+        code = build(self, view, storage, block, error);
     if (code != 0) {
         aom_resident_retire(engine, &block->base);
         return code;

@@ -3,15 +3,17 @@
  * Everything that crosses is a word: a frame's sequence number in the high half and a payload in
  * the low half, stored at once, so that no flag or fence has to accompany it.
  *
- *   1. The host fills a job's inbox and rings the bells with (sequence, job's id).
+ *   1. The host fills a job's inbox and rings the bells with (sequence, order). It may ring again
+ *      with the same sequence number, as more of the job's tiles have their input. Or it rings
+ *      each bell once, as soon as that gateway's part is in place.
  *   2. A few gateway blocks, each polling a bell of its own, copy their part of the inbox to device
  *      memory and repeat the word there. (Reads of one host address queue at 1 us each.)
  *   3. Every block multiplies its rows and stores (sequence, value) for each in the job's outbox. A
  *      block without rows stores one word too, so a frame is over only when all blocks have seen
  * it.
  *
- * Sequence numbers wrap. The kernel leaves on an id of 0, on a sequence number later than the one
- * it expects, or when nothing comes for AOM_RESIDENT_PATIENCE_NS; it then says so in `left`. */
+ * Sequence numbers wrap. The kernel leaves on an order of 0, on a sequence number later than the
+ * one it expects, or when nothing comes for AOM_RESIDENT_PATIENCE_NS; it then says so in `left`. */
 #ifndef AOM_ENGINE_CUDA_RESIDENT_KERNEL_H
 #define AOM_ENGINE_CUDA_RESIDENT_KERNEL_H
 
@@ -27,10 +29,15 @@
 #define AOM_RESIDENT_JOBS 64
 #define AOM_RESIDENT_PATIENCE_NS 400000000
 
-/* Beside an id. */
-#define AOM_RESIDENT_ID_MASK 0x3fffffffU
-#define AOM_RESIDENT_BACKWARDS 0x40000000U
-#define AOM_RESIDENT_HOLD 0x80000000U /* this job's rows may take the place of those on chip */
+/* An order: a job's id, two flags, and in the top bits how many tiles have their input. */
+#define AOM_RESIDENT_ID_MASK 0x3fffffU
+#define AOM_RESIDENT_BACKWARDS 0x400000U
+#define AOM_RESIDENT_HOLD 0x800000U /* this job's rows may take the place of those on chip */
+#define AOM_RESIDENT_TILES_SHIFT 24
+#define AOM_RESIDENT_ALL_TILES 255U
+
+/* Of some quads of input, how many each gateway in turn passes on. */
+#define AOM_RESIDENT_PART(quads, gateways) ((((quads) + (gateways)-1) / (gateways) + 7) / 8 * 8)
 
 /* A word with a cache line to itself. */
 typedef struct aom_resident_line {
@@ -42,14 +49,17 @@ typedef struct aom_resident_line {
  * row of a tile is multiplied by one team of threads. None of this depends on how many blocks run,
  * so neither do the bits of the result. */
 typedef struct aom_resident_job {
-    const float *matrix;
-    const float *inbox; /* host memory */
-    uint64_t *outbox;   /* host memory */
-    float *input;       /* the gateways' copy of the inbox */
-    float *tile_sums;   /* [tiles][rows] */
+    const void *matrix;
+    const float *scales; /* for each row of float16; NULL for float32 */
+    const float *inbox;  /* host memory */
+    uint64_t *outbox;    /* host memory */
+    float *input;        /* the gateways' copy of the inbox */
+    float *tile_sums;    /* [tiles][rows] */
     uint32_t rows, quads;
-    uint32_t tiles, tile_quads;
-    uint32_t team; /* threads: a power of two from 32 up */
+    uint32_t tiles, tile_quads; /* the last tile has all that are left, which may be more */
+    uint32_t team;              /* threads: a power of two from 32 up */
+    uint32_t held_rows;         /* of the last tile, that a block has room for on chip */
+    uint32_t kept; /* of every 2^16 rows that are read from memory, how many L2 should keep */
 } aom_resident_job;
 
 /* In host memory. */

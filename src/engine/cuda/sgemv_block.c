@@ -38,7 +38,7 @@ int aom_sgemv_place(aom_sgemv_block *block, aom_card *card, const aom_matrix_vie
     block->x = block->memory;
     block->y = block->x + x;
     block->matrix = block->y + y;
-    return aom_card_upload(card, block->matrix, block->stride, &lines, error);
+    return aom_card_upload(card, block->matrix, block->stride, &lines, NULL, NULL, error);
 }
 
 void aom_sgemv_release(aom_sgemv_block *block, aom_card *card)

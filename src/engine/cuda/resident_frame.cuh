@@ -1,0 +1,178 @@
+// The device's side of the protocol in resident_kernel.h: how a frame reaches a block.
+#ifndef AOM_ENGINE_CUDA_RESIDENT_FRAME_CUH
+#define AOM_ENGINE_CUDA_RESIDENT_FRAME_CUH
+
+#include "engine/cuda/resident_kernel.h"
+
+#include <cuda/atomic>
+
+namespace
+{
+
+constexpr unsigned THREADS = AOM_RESIDENT_THREADS;
+// Warp sums that wait for one barrier. Few, because shared memory is better spent on rows.
+constexpr unsigned WARP_SUMS = 384;
+
+using HostWord = cuda::atomic_ref<uint64_t, cuda::thread_scope_system>;
+using DeviceWord = cuda::atomic_ref<uint64_t, cuda::thread_scope_device>;
+
+// Rows of a tile that share a barrier. The first `held` are on chip.
+struct Batch {
+    const uint4 *matrix; // at the first row
+    uint32_t first_row, rows, held;
+    uint32_t size, handfuls; // rows that the block's threads take at once, and how often
+    uint32_t teams, warps;   // of the block, and of a team
+    uint32_t tile, vectors;  // and how many a row of it has
+    uint32_t turn, index;    // places in the sweep: the tile's, and the batch's within it
+    uint32_t in_hand;        // its first handful is in the registers already
+};
+
+// What all threads of a block agree on lies here too, since registers are better spent on rows.
+struct Shared {
+    aom_resident_job job;
+    uint32_t adopted, sequence;
+    uint32_t relayed, order; // the latest of this frame from the host, and from all gateways
+    uint32_t first_row, rows;
+    bool fill, on_chip; // this job is to put its rows there; it has them there
+    uint32_t held;      // the job whose rows are on chip
+    Batch batch[2];     // one is planned while the other is multiplied
+    uint32_t in_hand;   // the order whose sweep would begin with the rows in the registers
+    float warp_sum[WARP_SUMS];
+};
+
+__device__ uint64_t word_of(uint32_t sequence, uint32_t payload)
+{
+    return (uint64_t)sequence << 32 | payload;
+}
+
+// Orders of one frame differ only in this, so the smaller order has fewer.
+__device__ unsigned tiles_of(uint32_t order)
+{
+    unsigned tiles = order >> AOM_RESIDENT_TILES_SHIFT;
+    return tiles == AOM_RESIDENT_ALL_TILES ? ~0u : tiles;
+}
+
+__device__ uint64_t nanoseconds()
+{
+    uint64_t now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return now;
+}
+
+// The order that comes with `sequence` and has `tile`, or 0 if it is time to leave.
+template <class Word>
+__device__ uint32_t await_order(Word word, uint32_t sequence, unsigned tile, uint64_t patience)
+{
+    for (uint64_t start = nanoseconds();;) {
+        uint64_t seen = word.load(cuda::memory_order_acquire);
+        int32_t ahead = (int32_t)((uint32_t)(seen >> 32) - sequence);
+        if (ahead == 0 && ((uint32_t)seen == 0 || tiles_of((uint32_t)seen) > tile))
+            return (uint32_t)seen;
+        if (ahead > 0 || nanoseconds() - start > patience)
+            return 0;
+    }
+}
+
+// All threads. The host rewrites the board and reuses matrices' memory under a running kernel, so
+// both are read past L1.
+__device__ void adopt_job(const aom_resident_board *board, uint32_t order, Shared &shared)
+{
+    uint32_t id = order & AOM_RESIDENT_ID_MASK;
+    if (id == shared.adopted)
+        return;
+    const uint32_t *from = (const uint32_t *)&board->job[id % AOM_RESIDENT_JOBS];
+    if (threadIdx.x < sizeof shared.job / sizeof *from)
+        ((uint32_t *)&shared.job)[threadIdx.x] = __ldcg(from + threadIdx.x);
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        unsigned each = shared.job.rows / gridDim.x, more = shared.job.rows % gridDim.x;
+        shared.first_row = blockIdx.x * each + min(blockIdx.x, more);
+        shared.rows = each + (blockIdx.x < more);
+        shared.adopted = id;
+    }
+    __syncthreads();
+}
+
+__device__ unsigned quads_before(const aom_resident_job &job, unsigned tile)
+{
+    return tile < job.tiles ? tile * job.tile_quads : job.quads;
+}
+
+// A thread's reads cross the bus together.
+__device__ void copy_input(const aom_resident_job &job, unsigned gateways, unsigned first,
+                           unsigned end)
+{
+    const float4 *from = (const float4 *)job.inbox;
+    float4 *to = (float4 *)job.input;
+    const unsigned step = THREADS, part = AOM_RESIDENT_PART(end - first, gateways);
+    first += blockIdx.x * part;
+    end = min(end, first + part);
+    first += threadIdx.x;
+    for (unsigned q = first; q < end; q += 3 * step) {
+        float4 read[3];
+#pragma unroll
+        for (unsigned k = 0; k < 3; k++)
+            if (q + k * step < end)
+                read[k] = __ldcv(from + q + k * step);
+#pragma unroll
+        for (unsigned k = 0; k < 3; k++)
+            if (q + k * step < end)
+                to[q + k * step] = read[k];
+    }
+}
+
+// Passes on the tiles from `tile` to the last that the host has announced.
+__device__ void relay(const aom_resident_launch &launch, unsigned gateways, unsigned tile,
+                      Shared &shared)
+{
+    __syncthreads();
+    if (threadIdx.x == 0)
+        shared.relayed = await_order(HostWord(launch.mailbox->bell[blockIdx.x].word),
+                                     shared.sequence, tile, AOM_RESIDENT_PATIENCE_NS);
+    __syncthreads();
+    uint32_t order = shared.relayed;
+    if (order != 0) {
+        adopt_job(launch.board, order, shared);
+        copy_input(shared.job, gateways, quads_before(shared.job, tile),
+                   quads_before(shared.job, tiles_of(order)));
+    }
+    __syncthreads();
+    if (threadIdx.x == 0)
+        DeviceWord(launch.board->ready[blockIdx.x].word)
+            .store(word_of(shared.sequence, order), cuda::memory_order_release);
+}
+
+// All threads, for the tiles in turn. False if it is time to leave.
+__device__ bool await_tile(const aom_resident_launch &launch, unsigned tile, Shared &shared)
+{
+    if (tile > 0 && tiles_of(shared.order) > tile)
+        return true;
+    const unsigned gateways = min(gridDim.x, AOM_RESIDENT_GATEWAYS);
+    if (blockIdx.x < gateways && (tile == 0 || tiles_of(shared.relayed) <= tile))
+        relay(launch, gateways, tile, shared);
+    else
+        __syncthreads();
+    if (threadIdx.x < 32) {
+        uint32_t order = ~0u;
+        if (threadIdx.x < gateways)
+            order = await_order(DeviceWord(launch.board->ready[threadIdx.x].word), shared.sequence,
+                                tile, 2ull * AOM_RESIDENT_PATIENCE_NS);
+#pragma unroll
+        for (unsigned distance = AOM_RESIDENT_GATEWAYS / 2; distance > 0; distance /= 2)
+            order = min(order, __shfl_xor_sync(~0u, order, distance));
+        if (threadIdx.x == 0)
+            shared.order = order;
+    }
+    __syncthreads();
+    return shared.order != 0;
+}
+
+__device__ void answer(const Shared &shared, unsigned word, float value)
+{
+    HostWord(shared.job.outbox[word])
+        .store(word_of(shared.sequence, __float_as_uint(value)), cuda::memory_order_relaxed);
+}
+
+} // namespace
+
+#endif
