@@ -53,6 +53,8 @@ ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
 %/engine/cpu/avx2.o tidy/src/engine/cpu/avx2.c: FILE_FLAGS := -mavx2 -mfma -mf16c
 %/engine/cpu/avx512.o tidy/src/engine/cpu/avx512.c: FILE_FLAGS := -mavx512f -mfma
 endif
+# Lets a comparison of floats be vectorised. No result changes.
+$(BUILD)/obj/src/loop/%.o: FILE_FLAGS := -fno-trapping-math
 $(BUILD)/obj/tools/%.o tidy/tools/%: FILE_FLAGS := -Itools
 
 $(INTERNAL): $(call objects,$(LIBRARY_SOURCES) $(DAEMON_SOURCES))

@@ -115,6 +115,12 @@ AOM_API void aom_stream_end_write(aom_stream *stream, const aom_trigger *trigger
 AOM_API int aom_stream_write(aom_stream *stream, const void *pixels, const aom_trigger *trigger,
                              aom_error *error);
 
+/* For a camera that is reading out: the first `pixels` of the frame are in place in `input`. Call
+ * it with 0 just after aom_stream_begin_write, then as often as is useful, and with all of them
+ * just before aom_stream_end_write. `progress` is a stream of uint64; docs/readout.md has its
+ * format. EINVAL: it is not, or there are not so many pixels. Real-time. */
+AOM_API int aom_stream_announce(aom_stream *progress, const aom_stream *input, size_t pixels);
+
 typedef struct aom_trace_entry {
     int mode, pid, semaphore, status; /* a pid of 0 marks an empty entry */
     uint64_t inode, count;            /* of the stream and frame that triggered it */

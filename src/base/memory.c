@@ -62,3 +62,13 @@ void *aom_lines_alloc(size_t count, size_t size)
         explicit_bzero(lines, bytes);
     return lines;
 }
+
+void aom_lines_claim(const void *memory, size_t bytes)
+{
+    for (size_t at = 0; at < bytes; at += 64)
+#if defined(__x86_64__)
+        __asm__ volatile("prefetchw %0" ::"m"(((const char *)memory)[at]));
+#else
+        __builtin_prefetch((const char *)memory + at, 1);
+#endif
+}

@@ -21,5 +21,8 @@ void *aom_pages_alloc(size_t bytes);
 void aom_pages_free(void *pages);
 /* The same for vectors: aligned to a cache line, and given back with free(). */
 void *aom_lines_alloc(size_t count, size_t size);
+/* Takes the cache lines for writing, while there is time. Otherwise the first write to each has to
+ * wait until whoever last read it, a core or a GPU, has let it go. The contents do not change. */
+void aom_lines_claim(const void *memory, size_t bytes);
 
 #endif

@@ -37,6 +37,10 @@ static const char *stream_fault(const aom_loop_settings *settings, aom_error *er
                      settings->output_shape.count);
     if (strcmp(settings->input, settings->output) == 0)
         return FAULT("output", "the output is the input, so the loop would answer itself");
+    if (settings->progress[0] &&
+        (settings->start != AOM_START_INPUT || settings->wait != AOM_WAIT_SPIN))
+        return FAULT("progress",
+                     "`progress` needs wait = \"spin\" and handshake.start = \"input\"");
     for (const aom_option *one = aom_loop_options + 1; one->key; one++) {
         const char *name = (const char *)settings + one->offset;
         if (one->kind != AOM_OPTION_NAME || !*name)

@@ -7,6 +7,7 @@
 #include "loop/keys.h"
 #include "stream/inspect.h"
 #include "stream/owner.h"
+#include "stream/progress.h"
 
 static int open_stream(const char *directory, const char *name, bool writable, aom_stream **stream,
                        aom_error *error)
@@ -33,6 +34,9 @@ void aom_ports_open(aom_ports *ports, const char *directory, const aom_loop_sett
         note_absence(ports, "output", &why);
     if (settings->add[0] && open_stream(directory, settings->add, false, &ports->add, &why) != 0)
         note_absence(ports, "add", &why);
+    if (settings->progress[0] &&
+        open_stream(directory, settings->progress, false, &ports->progress, &why) != 0)
+        note_absence(ports, "progress", &why);
 }
 
 void aom_ports_close(aom_ports *ports)
@@ -40,6 +44,7 @@ void aom_ports_close(aom_ports *ports)
     aom_stream_close(ports->input);
     aom_stream_close(ports->output);
     aom_stream_close(ports->add);
+    aom_stream_close(ports->progress);
     *ports = (aom_ports){.semaphore = -1};
 }
 
@@ -114,6 +119,8 @@ int aom_ports_check(const aom_ports *ports, const aom_loop_settings *settings, a
         return aom_blame(settings, "input", error);
     if (ports->output && check_stream(ports->output, true, error) != 0)
         return aom_blame(settings, "output", error);
+    if (ports->progress && aom_progress_check(ports->progress, error) != 0)
+        return aom_blame(settings, "progress", error);
     if (ports->add && check_add(ports, error) != 0)
         return aom_blame(settings, "add", error);
     if (!ports->input || !ports->output || !is_one_file(ports->input, ports->output))
@@ -174,15 +181,13 @@ int aom_ports_take(aom_ports *ports, const aom_loop_settings *settings, aom_erro
 
 int aom_ports_verify(const aom_ports *ports, aom_error *error)
 {
+    static const char *const roles[] = {"input", "output", "`add`", "`progress`"};
+    const aom_stream *streams[] = {ports->input, ports->output, ports->add, ports->progress};
+    for (size_t i = 0; i < sizeof roles / sizeof *roles; i++)
+        if (streams[i] && aom_stream_is_stale(streams[i]))
+            return aom_fail(error, ESTALE, "%s stream \"%s\" was removed or replaced", roles[i],
+                            aom_stream_describe(streams[i])->name);
     const char *input = aom_stream_describe(ports->input)->name;
-    if (aom_stream_is_stale(ports->input))
-        return aom_fail(error, ESTALE, "input stream \"%s\" was removed or replaced", input);
-    if (aom_stream_is_stale(ports->output))
-        return aom_fail(error, ESTALE, "output stream \"%s\" was removed or replaced",
-                        aom_stream_describe(ports->output)->name);
-    if (ports->add && aom_stream_is_stale(ports->add))
-        return aom_fail(error, ESTALE, "`add` stream \"%s\" was removed or replaced",
-                        aom_stream_describe(ports->add)->name);
     if (ports->semaphore >= 0 && !aom_stream_holds_claim(ports->input, ports->semaphore))
         return aom_fail(error, EBUSY, "another reader took semaphore %d of \"%s\"",
                         ports->semaphore, input);

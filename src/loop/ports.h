@@ -7,9 +7,10 @@
 #include "loop/recipe/recipe.h"
 
 typedef struct aom_ports {
-    aom_stream *input, *output, *add; /* NULL for one that could not be opened, or is not wanted */
-    aom_error absence;                /* why; its code is 0 if all are open */
-    int semaphore;                    /* claimed on the input, or -1 */
+    aom_stream *input, *output, *add,
+        *progress;     /* NULL for one that could not be opened, or is not wanted */
+    aom_error absence; /* why; its code is 0 if all are open */
+    int semaphore;     /* claimed on the input, or -1 */
 } aom_ports;
 
 /* Opens what it can, and changes nothing in any. */

@@ -72,6 +72,8 @@ typedef struct aom_loop_settings {
     int start_open; /* -1: as the filter implies */
     double max_gap, ramp_time;
     char add[AOM_NAME_BYTES], outlet[AOM_OUTLETS][AOM_NAME_BYTES];
+    char progress[AOM_NAME_BYTES];
+    int slices;
     bool create_output;
     aom_integers output_shape;
     int output_keywords;

@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <sys/file.h>
 
+#include "base/memory.h"
 #include "stream/handle.h"
+#include "stream/progress.h"
 
 bool aom_stream_lock(aom_stream *stream)
 {
@@ -22,4 +24,9 @@ void aom_stream_glance(const aom_stream *stream, void *pixels)
     size_t depth = layout->info.ring_depth;
     size_t slice = depth > 1 ? __atomic_load_n(&stream->header->cnt1, __ATOMIC_ACQUIRE) % depth : 0;
     memcpy(pixels, stream->map + layout->pixels + slice * layout->frame_bytes, layout->frame_bytes);
+}
+
+void aom_stream_claim_lines(const aom_stream *stream)
+{
+    aom_lines_claim(aom_stream_coming(stream), stream->layout.frame_bytes);
 }

@@ -8,10 +8,12 @@
  * process dies. milk's programs take no notice. */
 bool aom_stream_lock(aom_stream *stream);
 
-/* Both are fit for a frame's path. */
+/* All of these are fit for a frame's path. */
 /* Whether the stream has been created anew in place, which is no write to it. */
 bool aom_stream_is_recreated(const aom_stream *stream);
 /* Copies what is there, even if a dead writer has left its flag up. */
 void aom_stream_glance(const aom_stream *stream, void *pixels);
+/* aom_lines_claim for where the next frame will go. */
+void aom_stream_claim_lines(const aom_stream *stream);
 
 #endif

@@ -9,6 +9,7 @@ int main(void)
         scene_test_with(all_stages_agree_on_any_partitions, cublas),
         scene_test_with(large_projections_agree_on_any_partitions, resident),
         scene_test_with(large_projections_agree_on_any_partitions, cublas),
+        scene_test_with(sliced_readouts_agree, resident),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -102,6 +102,7 @@ int main(void)
         scene_test_with(polc_agrees, simd),
         scene_test_with(all_stages_agree_on_any_partitions, simd),
         scene_test_with(all_stages_agree_on_any_partitions, blas),
+        scene_test_with(sliced_readouts_agree, simd),
         scene_test_with(large_projections_agree_on_any_partitions, simd),
         scene_test_with(large_projections_agree_on_any_partitions, blas),
     };

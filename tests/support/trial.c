@@ -5,6 +5,7 @@
 
 #include "support/twin.h"
 
+#include "base/thread.h"
 #include "rig/hardware.h"
 
 enum {
@@ -154,6 +155,15 @@ static void run(twin *self)
     check_bounds_took_part(self);
 }
 
+static void slice(twin *self)
+{
+    aom_error error;
+    rig_path name = rig_path_format("%s_progress", self->loop->name);
+    client_keys(self->loop, "progress = \"%s\"; slices = 3;", name.text);
+    assert_ok(rig_camera_slice(&self->loop->camera, self->scene->scratch.streams, name.text, 3,
+                               AOM_MS, &error));
+}
+
 void trials_run(scene *self, const trial *trials, size_t count)
 {
     const backend *wanted = self->parameter;
@@ -162,11 +172,16 @@ void trials_run(scene *self, const trial *trials, size_t count)
         skip_because(why.message);
     twin *twins[SCENE_LOOPS];
     assert_true(count <= SCENE_LOOPS);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         twins[i] = prepare(self, &trials[i]);
+        if (trials[i].stages & AS_SLICED)
+            slice(twins[i]);
+    }
     scene_launch(self);
     for (size_t i = 0; i < count; i++) {
         run(twins[i]);
+        if (trials[i].stages & AS_SLICED)
+            assert_true(scene_number(self, twins[i]->loop, "readouts.early") > 0);
         twin_free(twins[i]);
     }
 }
@@ -191,5 +206,16 @@ void large_projections_agree_on_any_partitions(void **state)
          "columns"},
         {"three", WITH_REFERENCE | WITH_PROJECTION | AS_LARGE, AOM_INT32, 0, 3, "rows"},
     };
+    trials_run(*state, trials, COUNT(trials));
+}
+
+void sliced_readouts_agree(void **state)
+{
+    static const trial trials[] = {
+        {"all", WITH_ALL | AS_SLICED, AOM_UINT16, 1.7, 1, NULL},
+        {"large", (WITH_ALL & ~WITH_NORMALIZE) | AS_LARGE | AS_SLICED, AOM_FLOAT32, 0, 1, NULL},
+    };
+    if (aom_thread_cores(NULL, 0) < (int)COUNT(trials))
+        skip_because("a loop follows a readout only while it has a core to spin on");
     trials_run(*state, trials, COUNT(trials));
 }

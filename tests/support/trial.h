@@ -33,6 +33,7 @@ enum {
     AS_DEFICIENT = 1 << 20,     /* the projection has a mode twice, and one of zeros */
     AS_LARGE = 1 << 21,         /* 54 modes, and a projection that goes to the loop's engines */
     AS_WIDE = 1 << 22,          /* more modes than actuators */
+    AS_SLICED = 1 << 23,        /* the camera announces its pixels as it reads them out */
 };
 
 typedef struct trial {
@@ -49,6 +50,7 @@ void trials_run(scene *self, const trial *trials, size_t count);
 
 /* Each is a scene_test_with a `backend`. */
 void all_stages_agree_on_any_partitions(void **state);
+void sliced_readouts_agree(void **state);
 void large_projections_agree_on_any_partitions(void **state);
 
 #endif

@@ -38,6 +38,7 @@ void rig_camera_close(rig_camera *camera)
 {
     aom_stream_close(camera->input);
     aom_stream_close(camera->output);
+    aom_stream_close(camera->progress);
     *camera = (rig_camera){0};
 }
 
@@ -61,13 +62,45 @@ static size_t frame_bytes(const aom_stream *stream)
     return info->frame_pixels * aom_type_size(info->type);
 }
 
+int rig_camera_slice(rig_camera *camera, const char *directory, const char *progress, size_t slices,
+                     int64_t readout, aom_error *error)
+{
+    camera->slices = slices;
+    camera->readout = readout;
+    aom_stream_spec spec = {.type = AOM_UINT64, .shape = {2, {1, 1}}, .replace = true};
+    return aom_stream_create(directory, progress, &spec, &camera->progress, error);
+}
+
+/* All but the announcement of the last slice. */
+static void read_out(const rig_camera *camera, char *to, const char *from)
+{
+    const aom_stream_info *info = aom_stream_describe(camera->input);
+    size_t size = aom_type_size(info->type), done = 0;
+    int64_t start = aom_now();
+    for (size_t slice = 1; slice <= camera->slices; slice++) {
+        size_t end = info->frame_pixels * slice / camera->slices;
+        aom_stream_announce(camera->progress, camera->input, done);
+        rig_camera_pause(camera, start + camera->readout * (int64_t)slice / (int64_t)camera->slices,
+                         NULL);
+        memcpy(to + done * size, from + done * size, (end - done) * size);
+        done = end;
+    }
+}
+
 void rig_camera_send(rig_camera *camera, const void *pixels)
 {
-    memcpy(aom_stream_begin_write(camera->input), pixels, frame_bytes(camera->input));
+    void *frame = aom_stream_begin_write(camera->input);
+    if (camera->progress)
+        read_out(camera, frame, pixels);
+    else
+        memcpy(frame, pixels, frame_bytes(camera->input));
     camera->count = aom_stream_count(camera->input) + 1;
     /* Pixels still in the store buffer are not yet in place. */
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
     camera->sent = aom_now();
+    if (camera->progress)
+        aom_stream_announce(camera->progress, camera->input,
+                            aom_stream_describe(camera->input)->frame_pixels);
     aom_stream_end_write(camera->input, NULL);
 }
 

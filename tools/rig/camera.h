@@ -14,6 +14,9 @@ typedef struct rig_camera {
     int64_t sent;    /* when its pixels were in place, just before it was announced */
     uint64_t newest; /* the output's cnt0 when it was last looked at */
     int semaphore;   /* claimed from the output, or -1 */
+    aom_stream *progress;
+    size_t slices;
+    int64_t readout;
 } rig_camera;
 
 typedef struct rig_answer {
@@ -24,6 +27,10 @@ typedef struct rig_answer {
 /* Creates the input stream, replacing any of that name. Set `spin` afterwards. */
 int rig_camera_create(rig_camera *camera, const char *directory, const char *input, aom_type type,
                       const aom_shape *shape, aom_error *error);
+/* Creates a progress stream. From then on a frame is sent in slices, evenly over `readout` ns, and
+ * `sent` is when its last pixel was in place. */
+int rig_camera_slice(rig_camera *camera, const char *directory, const char *progress, size_t slices,
+                     int64_t readout, aom_error *error);
 /* Opens the output stream, or opens it anew. It must exist; what it holds by now is ignored. */
 int rig_camera_watch(rig_camera *camera, const char *directory, const char *output,
                      aom_error *error);

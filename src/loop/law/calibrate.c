@@ -6,12 +6,11 @@
 
 enum {
     /* Pixels that are converted at a time; they stay in the nearest cache until they are used. */
-    RUN = 1024,
+    RUN = 512,
+    AHEAD_BYTES = 4096,
     /* Sums kept side by side. Fixed, so that every instruction set gives the same flux. */
     SUMS = 16,
 };
-
-typedef uint16_t loose_uint16 __attribute__((aligned(1), may_alias));
 
 static inline void pick(char *to, const char *from, const uint32_t *index, size_t count,
                         size_t size)
@@ -20,22 +19,25 @@ static inline void pick(char *to, const char *from, const uint32_t *index, size_
         memcpy(to + i * size, from + index[i] * size, size);
 }
 
-static const void *gather(const aom_calibration *self, const char *pixels, size_t size)
+static const void *gather(const aom_calibration *self, const char *pixels, size_t size,
+                          size_t first, size_t count)
 {
     char *to = self->gathered;
-    for (const aom_run *run = self->runs; run && run < self->runs + self->run_count; run++)
-        to = mempcpy(to, pixels + run->first * size, run->count * size);
-    if (self->runs)
-        return self->gathered;
+    if (!self->index)
+        return pixels + first * size;
+    const uint32_t *index = self->index + first;
+    if (self->runs && count == self->used)
+        for (const aom_run *run = self->runs; run < self->runs + self->run_count; run++)
+            to = mempcpy(to, pixels + run->first * size, run->count * size);
     /* Each size by itself, so that the copy is one instruction. */
-    if (size == 1)
-        pick(to, pixels, self->index, self->used, 1);
+    else if (size == 1)
+        pick(to, pixels, index, count, 1);
     else if (size == 2)
-        pick(to, pixels, self->index, self->used, 2);
+        pick(to, pixels, index, count, 2);
     else if (size == 4)
-        pick(to, pixels, self->index, self->used, 4);
+        pick(to, pixels, index, count, 4);
     else
-        pick(to, pixels, self->index, self->used, 8);
+        pick(to, pixels, index, count, 8);
     return self->gathered;
 }
 
@@ -54,34 +56,43 @@ static const void *gather(const aom_calibration *self, const char *pixels, size_
     }
 
 DEFINE_SUBTRACT(subtract_floats, aom_loose_float, float)
-DEFINE_SUBTRACT(subtract_shorts, loose_uint16, float)
+DEFINE_SUBTRACT(subtract_shorts, uint16_t, float)
 DEFINE_SUBTRACT(subtract_doubles, double, double)
 
-static uint32_t subtract(const aom_calibration *self, const char *pixels, aom_type type, float *x)
+static uint32_t subtract_run(const aom_calibration *self, const char *pixels, aom_type type,
+                             float *x, size_t at, size_t count)
 {
-    const float *rounded = self->float_first, *weight = self->weight;
-    size_t size = aom_type_size(type);
+    const float *rounded = self->float_first ? self->float_first + at : NULL;
+    const float *weight = self->weight ? self->weight + at : NULL;
     /* Where float32 holds both operands exactly, it gives the same difference as float64. */
-    bool in_float = (type == AOM_FLOAT32 || size <= 2) && (rounded || !self->first);
-    if (in_float && type == AOM_FLOAT32)
-        return subtract_floats(x, (const void *)pixels, rounded, weight, self->used);
-    if (in_float && type == AOM_UINT16)
-        return subtract_shorts(x, (const void *)pixels, rounded, weight, self->used);
+    if ((type != AOM_FLOAT32 && aom_type_size(type) > 2) || (self->first && !rounded)) {
+        double run[RUN];
+        aom_convert_to_double(run, pixels, type, count);
+        return subtract_doubles(x + at, run, self->first ? self->first + at : NULL, weight, count);
+    }
+    if (type == AOM_FLOAT32)
+        return subtract_floats(x + at, (const void *)pixels, rounded, weight, count);
+    if (type == AOM_UINT16 && (uintptr_t)pixels % sizeof(uint16_t) == 0)
+        return subtract_shorts(x + at, (const void *)pixels, rounded, weight, count);
+    float run[RUN];
+    aom_convert_to_float(run, pixels, type, count);
+    return subtract_floats(x + at, run, rounded, weight, count);
+}
 
+/* The pixels lie in the cache of the camera's core. Asked for one by one they come several times
+ * slower, and the processor's own prefetcher stops at every page. */
+static uint32_t subtract(const aom_calibration *self, const char *pixels, aom_type type, float *x,
+                         size_t first, size_t count)
+{
+    size_t size = aom_type_size(type), asked = 0;
     uint32_t alarms = 0;
-    for (size_t at = 0; at < self->used; at += RUN) {
-        size_t count = aom_min_size(RUN, self->used - at);
-        const float *weights = weight ? weight + at : NULL;
-        if (in_float) {
-            float run[RUN];
-            aom_convert_to_float(run, pixels + at * size, type, count);
-            alarms |= subtract_floats(x + at, run, rounded ? rounded + at : NULL, weights, count);
-        } else {
-            double run[RUN];
-            aom_convert_to_double(run, pixels + at * size, type, count);
-            alarms |= subtract_doubles(x + at, run, self->first ? self->first + at : NULL, weights,
-                                       count);
-        }
+    /* The next part too, unless this one was gathered. */
+    size_t bytes = (self->index ? 0 : self->used - first) * size;
+    for (size_t done = 0; done < count; done += RUN) {
+        size_t run = aom_min_size(RUN, count - done);
+        for (; asked < aom_min_size((done + run) * size + AHEAD_BYTES, bytes); asked += 64)
+            __builtin_prefetch(pixels + asked, 0, 2);
+        alarms |= subtract_run(self, pixels + done * size, type, x, first + done, run);
     }
     return alarms;
 }
@@ -116,9 +127,8 @@ aom_outcome aom_calibrate(const aom_calibration *calibration, const void *pixels
                           float *x, double *flux)
 {
     const aom_calibration *self = calibration;
-    if (self->index)
-        pixels = gather(self, pixels, aom_type_size(type));
-    if (!aom_is_quiet(subtract(self, pixels, type, x)))
+    pixels = gather(self, pixels, aom_type_size(type), 0, self->used);
+    if (!aom_is_quiet(subtract(self, pixels, type, x, 0, self->used)))
         return AOM_INPUT_NOT_FINITE;
     double scale = 1;
     if (self->normalize) {
@@ -130,4 +140,19 @@ aom_outcome aom_calibrate(const aom_calibration *calibration, const void *pixels
     bool sound = (!self->normalize && !self->reference) ||
                  aom_is_quiet(scale_and_subtract(x, scale, self->reference, self->used));
     return sound ? AOM_PUBLISHED : AOM_INPUT_NOT_FINITE;
+}
+
+bool aom_calibrate_part(const aom_calibration *calibration, const void *pixels, aom_type type,
+                        float *x, const aom_run *part, double scale, double *flux)
+{
+    const aom_calibration *self = calibration;
+    pixels = gather(self, pixels, aom_type_size(type), part->first, part->count);
+    uint32_t alarms = subtract(self, pixels, type, x, part->first, part->count);
+    if (self->normalize)
+        *flux += add_up(x + part->first, part->count);
+    if (self->normalize || self->reference)
+        alarms |=
+            scale_and_subtract(x + part->first, scale,
+                               self->reference ? self->reference + part->first : NULL, part->count);
+    return aom_is_quiet(alarms);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "loop/law/lanes.h"
 
 /* Pixels. Below this, a call to memcpy for each stretch costs more than it saves. */
 #define WORTH_A_RUN 12
@@ -85,7 +86,7 @@ static bool make_first(aom_calibration *self, const aom_recipe *recipe, bool wit
         size_t pixel = pixel_of(self, i);
         self->first[i] = aom_recipe_value(recipe, AOM_KEY_DARK, pixel, 0) +
                          (with_reference ? masked(recipe, AOM_KEY_REFERENCE, pixel, 0) : 0);
-        exact &= (float)self->first[i] == self->first[i];
+        exact &= aom_rounded(self->first[i]) == self->first[i];
     }
     self->float_first = exact ? aom_lines_alloc(self->used, sizeof(float)) : NULL;
     for (size_t i = 0; self->float_first && i < self->used; i++)
@@ -128,4 +129,17 @@ bool aom_calibration_same_pixels(const aom_calibration *a, const aom_calibration
 {
     return a->pixels == b->pixels && a->used == b->used &&
            (!a->index || memcmp(a->index, b->index, a->used * sizeof *a->index) == 0);
+}
+
+size_t aom_calibration_used_among(const aom_calibration *calibration, size_t pixels)
+{
+    size_t low = 0, high = calibration->used;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (pixel_of(calibration, middle) < pixels)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }

@@ -35,5 +35,11 @@ bool aom_calibration_same_pixels(const aom_calibration *a, const aom_calibration
  * only when normalising. Fit for a frame's path. */
 aom_outcome aom_calibrate(const aom_calibration *calibration, const void *pixels, aom_type type,
                           float *x, double *flux);
+/* The same for some of the used pixels, before the flux is known: they are multiplied by `scale`,
+ * and their own flux is added to *flux. False if they are not finite. */
+bool aom_calibrate_part(const aom_calibration *calibration, const void *pixels, aom_type type,
+                        float *x, const aom_run *part, double scale, double *flux);
+/* How many of the first `pixels` are used. */
+size_t aom_calibration_used_among(const aom_calibration *calibration, size_t pixels);
 
 #endif

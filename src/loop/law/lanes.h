@@ -30,4 +30,11 @@ static inline bool aom_is_quiet(uint32_t alarms)
     return alarms >> 31 == 0;
 }
 
+/* Off the path. gcc 12 can drop this rounding from a loop that it vectorises. */
+static inline double aom_rounded(double value)
+{
+    volatile float rounded = (float)value;
+    return rounded;
+}
+
 #endif

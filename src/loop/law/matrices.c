@@ -51,7 +51,9 @@ static int prepare_masked(const job *self, aom_array_key key, aom_product *old,
     aom_selection kept = {first ? AOM_AXIS_COLUMNS : AOM_AXIS_ROWS, pixels->index, pixels->used};
     aom_multiplier *multiplier =
         first ? self->multipliers->wide : multiplier_for(self, pixels->used * view.columns);
-    aom_storage chosen = {.precision = self->recipe->settings.precision};
+    const aom_loop_settings *settings = &self->recipe->settings;
+    aom_storage chosen = {settings->precision,
+                          settings->progress[0] ? (size_t)settings->slices : 0};
     return aom_product_create(multiplier, &view, &kept, first ? &chosen : &in_full, product, error);
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "loop/law/lanes.h"
 
 static double *expand(const aom_recipe *recipe, aom_array_key key, double fallback)
 {
@@ -47,7 +48,7 @@ static bool make_filter(aom_parameters *set, const aom_recipe *recipe, const aom
 
 static float rounded_down(double value)
 {
-    return (float)value > value ? nextafterf((float)value, -INFINITY) : (float)value;
+    return aom_rounded(value) > value ? nextafterf((float)value, -INFINITY) : (float)value;
 }
 
 void aom_recipe_bounds(const aom_recipe *recipe, size_t actuator, float *least, float *most)
@@ -101,6 +102,9 @@ static int fill(aom_parameters *set, const aom_recipe *recipe, const aom_multipl
         code = aom_parameters_prepare(set, recipe, multipliers, before, error);
     if (code != 0)
         return code;
+    if (settings->progress[0] && settings->normalize &&
+        !(set->shift = aom_lines_alloc(set->modes, sizeof(float))))
+        return aom_fail_memory(error);
     bool offset = aom_recipe_has(recipe, AOM_KEY_OFFSET);
     set->offset = offset ? expand(recipe, AOM_KEY_OFFSET, 0) : NULL;
     bool made =
@@ -134,8 +138,8 @@ void aom_parameters_destroy(aom_parameters *parameters)
     aom_product_drop(set->projection);
     aom_product_drop(set->inverse);
     drop_state(set->state);
-    void *vectors[] = {set->norm,   set->gain,  set->mult, set->limit,
-                       set->offset, set->least, set->most, set->step};
+    void *vectors[] = {set->norm,  set->gain, set->mult, set->limit, set->offset,
+                       set->least, set->most, set->step, set->shift};
     for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
         free(vectors[i]);
     free(set);

@@ -21,6 +21,8 @@ typedef struct aom_parameters {
     aom_calibration unreferenced; /* only for publish.calibrated */
 
     aom_product *matrix;
+    float *shift; /* scratch, only to normalise during a readout: the matrix times all that is
+                     subtracted */
     double alpha;
     double *norm; /* 1 / the sum of squares of each row, for mode_norm */
 

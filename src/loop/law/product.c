@@ -42,6 +42,7 @@ static int prepare(aom_product *self, const aom_matrix_view *whole, const aom_se
     free(copy);
     if (code != 0)
         return code;
+    self->eager = aom_matrix_is_eager(self->prepared);
     self->input = aom_matrix_input(self->prepared);
     self->result = aom_lines_alloc(self->rows, sizeof(float));
     return self->result ? 0 : aom_fail_memory(error);

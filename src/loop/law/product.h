@@ -12,6 +12,7 @@ typedef struct aom_product {
     aom_multiplier *multiplier;
     aom_matrix *prepared;
     size_t rows, columns;
+    bool eager;            /* as aom_matrix_is_eager */
     float *input, *result; /* the frame's thread's */
 } aom_product;
 

@@ -3,37 +3,68 @@
 
 #include <string.h>
 
+#include "base/memory.h"
 #include "loop/law/vectors.h"
 #include "multiplier/stages.h"
 
 /* Each stage gives AOM_PUBLISHED for "so far, so good". */
 #define SOUND AOM_PUBLISHED
 
-static aom_outcome acquire(aom_path *path, const aom_parameters *set, const aom_frame *frame)
+enum {
+    PIECES = 8,
+    SMALLEST_PIECE = 1024,
+};
+
+/* A GPU fetches each piece while the next is being calibrated. */
+static aom_outcome calibrate_and_feed(aom_path *path, const aom_parameters *set, const void *pixels)
 {
-    const void *pixels = frame->pixels;
-    aom_type type = path->geometry.type;
-    if (!pixels)
-        return AOM_TORN;
-    bool keep = aom_audience_wants_pixels(path->wiring.audience);
-    if (keep)
-        pixels = memcpy(path->raw, pixels, set->calibration.pixels * aom_type_size(type));
-    aom_outcome outcome =
-        aom_calibrate(&set->calibration, pixels, type, set->matrix->input, &path->flux);
-    if (!aom_stream_intact(path->wiring.ports->input, frame))
-        return AOM_TORN;
-    path->raw_kept = keep;
+    const aom_calibration *calibration = &set->calibration;
+    const aom_product *matrix = set->matrix;
+    size_t columns = matrix->columns, piece = aom_round_up((columns + PIECES - 1) / PIECES, 64);
+    if (!matrix->eager || calibration->normalize || calibration->index || piece < SMALLEST_PIECE)
+        piece = columns;
+    aom_outcome outcome = SOUND;
+    for (size_t at = 0; at < columns; at += piece) {
+        aom_run part = {(uint32_t)at, (uint32_t)aom_min_size(piece, columns - at)};
+        if (piece == columns)
+            outcome =
+                aom_calibrate(calibration, pixels, path->geometry.type, matrix->input, &path->flux);
+        else if (!aom_calibrate_part(calibration, pixels, path->geometry.type, matrix->input, &part,
+                                     1, NULL))
+            outcome = AOM_INPUT_NOT_FINITE;
+        if (set->response)
+            aom_subtract_floats(matrix->input + at, set->response->result + at, part.count);
+        if (at + piece < columns)
+            aom_multiplier_feed(matrix->multiplier, at + piece);
+    }
     return outcome;
 }
 
-static bool remove_own_effect(aom_path *path, const aom_parameters *set)
+/* Unless the frame is torn, the multiplier then has all of it. */
+static aom_outcome acquire(aom_path *path, const aom_parameters *set, const aom_frame *frame)
 {
-    if (!set->response)
-        return true;
+    const aom_product *matrix = set->matrix;
+    const void *pixels = frame->pixels;
+    if (path->readout.fed)
+        return SOUND;
+    path->raw_kept = false;
+    if (!pixels)
+        return AOM_TORN;
     if (!aom_history_predict(path, set))
-        return false;
-    aom_subtract_floats(set->matrix->input, set->response->result, set->matrix->columns);
-    return true;
+        return AOM_DEVICE_FAILED;
+    bool keep = aom_audience_wants_pixels(path->wiring.audience);
+    if (keep)
+        pixels =
+            memcpy(path->raw, pixels, set->calibration.pixels * aom_type_size(path->geometry.type));
+    aom_multiplier_begin(matrix->multiplier, matrix->prepared);
+    aom_outcome outcome = calibrate_and_feed(path, set, pixels);
+    if (!aom_stream_intact(path->wiring.ports->input, frame)) {
+        aom_multiplier_abort(matrix->multiplier);
+        return AOM_TORN;
+    }
+    aom_multiplier_feed(matrix->multiplier, matrix->columns);
+    path->raw_kept = keep;
+    return outcome;
 }
 
 static bool reach(aom_path *path, aom_multiplier *multiplier, aom_stage stage, aom_semptr event)
@@ -47,8 +78,6 @@ static bool reach(aom_path *path, aom_multiplier *multiplier, aom_stage stage, a
 static bool multiply(aom_path *path, const aom_product *matrix)
 {
     aom_multiplier *multiplier = matrix->multiplier;
-    aom_multiplier_begin(multiplier, matrix->prepared);
-    aom_multiplier_feed(multiplier, matrix->columns);
     if (!reach(path, multiplier, AOM_STAGE_TAKEN, AOM_SEMPTR_TAKEN) ||
         !reach(path, multiplier, AOM_STAGE_OVER, AOM_SEMPTR_MULTIPLIED))
         return false;
@@ -124,10 +153,12 @@ static aom_outcome answer(aom_path *path, const aom_parameters *set, const aom_f
 {
     uint64_t closings = path->closings;
     aom_outcome outcome = acquire(path, set, frame);
-    if (outcome == AOM_TORN)
+    if (outcome == AOM_TORN || outcome == AOM_DEVICE_FAILED)
         return outcome;
-    if (!remove_own_effect(path, set) || !multiply(path, set->matrix))
+    if (!multiply(path, set->matrix))
         return AOM_DEVICE_FAILED;
+    if (path->readout.fed)
+        aom_readout_correct(path, set);
     if (outcome == SOUND && !aom_scale_modes(set, set->matrix->result))
         outcome = AOM_RESULT_NOT_FINITE;
     path->measured = outcome == SOUND;
@@ -179,6 +210,7 @@ static void end(aom_path *path, const aom_parameters *set, const aom_trigger *tr
     aom_sync_end(wiring->sync, &path->record, outcome, wiring->settings->gate);
     aom_audience_record(path, set);
     aom_history_advance(path, set, 1);
+    path->readout.fed = false;
     path->last_frame = path->record.loop.time[AOM_SEMPTR_ENDED - 1];
     if (wiring->settings->gate)
         *wiring->gated = NULL;
@@ -192,7 +224,7 @@ aom_outcome aom_frame_run(aom_path *path, const aom_frame *frame, uint64_t misse
     path->record.loop = (aom_sync_row){.time = {trigger.start_ns},
                                        .input_count = (int64_t)frame->count,
                                        .generation = (int64_t)set->generation};
-    path->raw_kept = path->measured = path->stepped = false;
+    path->measured = path->stepped = false;
     path->beat += 1 + missed;
     if (missed > 0) {
         aom_count(&wiring->tally->missed, missed);

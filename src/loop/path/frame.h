@@ -38,6 +38,14 @@ typedef struct aom_motion {
     int64_t start, duration, next_step;
 } aom_motion;
 
+/* A frame that is multiplied while the camera reads it out. */
+typedef struct aom_readout {
+    bool fed;                    /* the multiplier has all of the frame that is about to run */
+    uint16_t last;               /* the readout that was last taken up */
+    double guess;                /* the flux that it was normalised by */
+    const aom_parameters *ready; /* the set whose `shift` is for the coming frame */
+} aom_readout;
+
 struct aom_path {
     aom_path_wiring wiring;
     pthread_t thread;
@@ -53,6 +61,7 @@ struct aom_path {
     aom_extras extras;
     aom_history history;
     aom_motion motion;
+    aom_readout readout;
     uint64_t closings;
     int64_t last_frame; /* when it ended; 0 if there has been none since closing */
     uint64_t beat;
@@ -84,6 +93,16 @@ aom_outcome aom_control_step(aom_path *path, const aom_parameters *set);
 bool aom_control_settle(aom_path *path, const aom_parameters *set);
 /* Makes the state and the fade give the command that is on the mirror. */
 bool aom_control_refit(aom_path *path, const aom_parameters *set);
+
+/* readout.c */
+/* Spins until a frame after `last` is published, feeding the multiplier as its pixels are
+ * announced. False after `timeout`, if none has begun by then, or when a readout comes to nothing.
+ */
+bool aom_readout_await(aom_path *path, uint64_t last, int64_t timeout, aom_frame *frame);
+/* Turns the product of a frame that was normalised by a guess into the true one. */
+void aom_readout_correct(const aom_path *path, const aom_parameters *set);
+/* Has what that needs ready for the coming frame. */
+bool aom_readout_prepare(aom_path *path, const aom_parameters *set);
 
 /* history.c */
 void aom_history_advance(aom_path *path, const aom_parameters *set, uint64_t frames);

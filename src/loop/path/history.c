@@ -42,5 +42,6 @@ bool aom_history_predict(aom_path *path, const aom_parameters *set)
     for (size_t i = 0; i < set->outputs; i++)
         set->response->input[i] = (float)((1 - part) * newer[i] + part * older[i]);
     path->history.ready = set;
+    path->readout.ready = NULL;
     return aom_product_run(set->response, &path->failure);
 }

@@ -3,8 +3,10 @@
 
 #include <string.h>
 
+#include "base/memory.h"
 #include "loop/path/frame.h"
 #include "multiplier/stages.h"
+#include "stream/owner.h"
 
 typedef enum start {
     START_NONE,
@@ -33,8 +35,11 @@ static void warm_up(aom_path *path)
 static start await_camera(aom_path *path, vigil *it)
 {
     const aom_ports *ports = path->wiring.ports;
-    if (aom_stream_wait(ports->input, ports->semaphore, it->last, it->spin, it->timeout,
-                        &it->frame))
+    bool found = ports->progress && it->spin > 0
+                     ? aom_readout_await(path, it->last, it->timeout, &it->frame)
+                     : aom_stream_wait(ports->input, ports->semaphore, it->last, it->spin,
+                                       it->timeout, &it->frame) == 0;
+    if (!found)
         return START_NONE;
     /* A counter that went back has restarted, and nothing was missed. */
     int64_t ahead = (int64_t)(it->frame.count - it->last);
@@ -60,6 +65,16 @@ static start await_client(aom_path *path, vigil *it)
     return START_FRAME;
 }
 
+/* What the next frame will write was last read by someone else. */
+static void claim_lines(const aom_path *path)
+{
+    const aom_product *products[] = {path->set->projection, path->set->matrix};
+    for (size_t i = 0; i < 2; i++)
+        if (products[i])
+            aom_lines_claim(products[i]->input, products[i]->columns * sizeof(float));
+    aom_stream_claim_lines(path->mirror.stream);
+}
+
 static void serve(aom_path *path, vigil *it)
 {
     const aom_path_wiring *wiring = &path->wiring;
@@ -77,6 +92,7 @@ static void serve(aom_path *path, vigil *it)
             aom_outcome outcome = aom_frame_run(path, &it->frame, it->missed);
             if (outcome == AOM_NO_STREAM || path->failure.code != 0)
                 return;
+            claim_lines(path);
             it->last = it->frame.count;
             last_frame = path->last_frame;
         }

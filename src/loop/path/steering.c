@@ -129,7 +129,7 @@ int aom_steering_obey(aom_path *path, aom_errand *errand)
         return 0;
     case AOM_ERRAND_ADOPT:
         path->set = errand->set;
-        path->history.ready = NULL;
+        path->history.ready = path->readout.ready = NULL;
         return 0;
     case AOM_ERRAND_OPEN:
         open_loop(path);
@@ -157,7 +157,8 @@ static void adapt(aom_path *path)
     if (course->cause == AOM_CLOSED && set->state && !set->state->fitted &&
         !aom_control_refit(path, set))
         return;
-    aom_history_predict(path, set);
+    if (aom_history_predict(path, set))
+        aom_readout_prepare(path, set);
 }
 
 int64_t aom_steering_attend(aom_path *path, bool at_gate)

@@ -106,6 +106,10 @@ void aom_tally_report(const aom_tally *tally, bool with_flux, json_t *status)
     put_count(clipped, "actuators", tally->clipped);
     put_count(clipped, "frames", tally->clipped_frames);
     json_object_set_new(status, "clipped", clipped);
+    json_t *readouts = json_object();
+    put_count(readouts, "early", tally->early);
+    put_count(readouts, "abandoned", tally->abandoned);
+    json_object_set_new(status, "readouts", readouts);
     json_object_set_new(status, "residual_rms", json_real(tally->residual));
     json_object_set_new(status, "flux", with_flux ? json_real(tally->flux) : json_null());
     report_latency(tally, status);

@@ -20,6 +20,7 @@ enum {
 typedef struct aom_tally {
     _Atomic uint64_t outcome[AOM_OUTCOMES];
     _Atomic uint64_t missed, clipped_frames;
+    _Atomic uint64_t early, abandoned; /* readouts */
     /* Of the latest frame. */
     _Atomic int64_t last_start;
     _Atomic size_t clipped;
