@@ -91,6 +91,12 @@ static inline bool aom_engine_needs_gpu(aom_engine_kind kind)
     return kind == AOM_ENGINE_RESIDENT || kind == AOM_ENGINE_CUBLAS || kind == AOM_ENGINE_MILK;
 }
 
+/* They store float32 only. */
+static inline bool aom_engine_is_baseline(aom_engine_kind kind)
+{
+    return kind == AOM_ENGINE_BLAS || kind == AOM_ENGINE_CUBLAS || kind == AOM_ENGINE_MILK;
+}
+
 /* "cpu" or "cuda:N". Also checks that an engine of that kind runs on such a device. */
 int aom_device_parse(const char *name, aom_engine_kind kind, int *device, aom_error *error);
 int aom_engine_create(aom_devices *devices, const aom_engine_config *config, aom_engine **engine,

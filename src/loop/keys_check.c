@@ -18,8 +18,7 @@ static const char *device_fault(const aom_loop_settings *settings, aom_error *er
         if (aom_device_parse(settings->devices.each[i], settings->engine, &device, error) != 0)
             return "devices";
     }
-    bool baseline = settings->engine == AOM_ENGINE_BLAS || settings->engine == AOM_ENGINE_CUBLAS;
-    if (baseline && settings->precision == AOM_PRECISION_F16)
+    if (aom_engine_is_baseline(settings->engine) && settings->precision == AOM_PRECISION_F16)
         return FAULT("precision", "engine \"%s\" stores float32 only; \"f16\" needs \"%s\"",
                      aom_engine_names[settings->engine],
                      settings->engine == AOM_ENGINE_BLAS ? "simd" : "resident");

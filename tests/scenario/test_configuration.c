@@ -63,6 +63,7 @@ static void faulty_keys_are_named_with_their_line(void **state)
         {"devices = [\"cpu\"]; engine = \"cublas\";", "cublas"},
         {"engine = \"blas\"; precision = \"f16\";", "\"blas\" stores float32 only"},
         {"engine = \"cublas\"; precision = \"f16\";", "\"cublas\" stores float32 only"},
+        {"engine = \"milk\"; precision = \"f16\";", "\"milk\" stores float32 only"},
         {"output_shape = [5, 1, 1];", "one or two lengths"},
         {"reference = \"absent.npy\";", "absent.npy", "No such file"},
         {"reference = \"seven.npy\";", "(7,) does not fit", "\"ho_in\" of shape (1, 12)"},

@@ -92,8 +92,7 @@ static int check_together(const bench_options *options, aom_error *error)
                         "--compare needs devices of one kind: no baseline runs on both");
     if (options->isa != AOM_ISA_AUTO && (gpus == count || options->engine == AOM_ENGINE_BLAS))
         return aom_fail(error, EINVAL, "--isa applies only to the simd engine");
-    if (options->precision == AOM_PRECISION_F16 &&
-        (options->engine == AOM_ENGINE_BLAS || options->engine == AOM_ENGINE_CUBLAS))
+    if (options->precision == AOM_PRECISION_F16 && aom_engine_is_baseline(options->engine))
         return aom_fail(error, EINVAL,
                         "--engine %s stores float32 only; f16 needs simd or resident",
                         aom_engine_names[options->engine]);
