@@ -2,8 +2,10 @@
 #include <glob.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "daemon/config.h"
+#include "daemon/keys_page.h"
 #include "support/testing.h"
 
 /* Whether the line is like "# key = ...". */
@@ -50,8 +52,26 @@ static void every_example_is_accepted(void **state)
     globfree(&found);
 }
 
+static void the_manual_has_the_tables_of_keys(void **state)
+{
+    (void)state;
+    if (access("docs/configuration.md", R_OK) != 0)
+        skip_because("docs/ is not in the working directory");
+    char *manual = read_file("docs/configuration.md", NULL), *tables = NULL;
+    size_t length = 0;
+    FILE *out = open_memstream(&tables, &length);
+    assert_non_null(out);
+    aom_print_keys(out);
+    fclose(out);
+    if (!strstr(manual, tables))
+        fail_because("docs/configuration.md needs the tables that `aomatmuld --keys` prints now");
+    free(tables);
+    free(manual);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {scratch_test(every_example_is_accepted)};
+    const struct CMUnitTest tests[] = {scratch_test(every_example_is_accepted),
+                                       cmocka_unit_test(the_manual_has_the_tables_of_keys)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -148,9 +148,8 @@ __device__ bool multiply_frame(const aom_resident_launch &launch, uint4 *on_chip
     if (shared.job.tiles > 1)
         add_tiles(shared);
     __syncthreads();
-    if (threadIdx.x == 0) {
+    if (threadIdx.x == 0)
         shared.sequence++;
-    }
     return true;
 }
 

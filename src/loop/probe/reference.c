@@ -27,7 +27,7 @@ int aom_take_reference(aom_loop *loop, uint64_t frames, const aom_onlooker *onlo
 {
     aom_session session;
     *reference = (aom_array){0};
-    int code = aom_session_open(&session, loop, onlooker, RING_BYTES, frames, error);
+    int code = aom_session_open(&session, loop, onlooker, RING_BYTES, 4096, error);
     session.total = frames;
     if (code == 0)
         code = aom_array_create(AOM_FLOAT64, &session.tap->geometry.input, reference, error);
