@@ -10,6 +10,7 @@ void spinning_threads_match_float64(void **state);
 void same_input_gives_same_bits(void **state);
 void partial_sums_are_added_in_device_order(void **state);
 void slices_give_the_bits_of_a_whole_frame(void **state);
+void tiles_start_as_they_are_fed(void **state);
 void an_aborted_frame_leaves_no_trace(void **state);
 void a_nan_frame_leaves_no_trace(void **state);
 void subnormals_do_no_harm(void **state);
@@ -26,6 +27,7 @@ void matrices_are_swapped_under_frames(void **state);
         subject_test(same_input_gives_same_bits, subject),                                         \
         subject_test(partial_sums_are_added_in_device_order, subject),                             \
         subject_test(slices_give_the_bits_of_a_whole_frame, subject),                              \
+        subject_test(tiles_start_as_they_are_fed, subject),                                        \
         subject_test(an_aborted_frame_leaves_no_trace, subject),                                   \
         subject_test(a_nan_frame_leaves_no_trace, subject),                                        \
         subject_test(subnormals_do_no_harm, subject),                                              \

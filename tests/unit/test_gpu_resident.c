@@ -2,8 +2,6 @@
 #include "support/engine_checks.h"
 
 #include <dlfcn.h>
-#include <math.h>
-#include <string.h>
 
 #include "base/thread.h"
 #include "engine/engine.h"
@@ -142,57 +140,6 @@ static void one_matrix_too_many_is_refused(void **state)
     trial_close(&it);
 }
 
-/* The inbox is NaN until it is fed, so a tile that starts early spoils the result. */
-static void read_out(trial *it, size_t slices, size_t stop, int64_t stall)
-{
-    aom_error error;
-    size_t columns = it->problem.view.columns, fed = 0;
-    float *input = aom_matrix_input(it->matrix);
-    problem_next(&it->problem);
-    for (size_t c = 0; c < columns; c++)
-        input[c] = NAN;
-    aom_multiplier_begin(it->multiplier, it->matrix);
-    for (size_t slice = 1; slice <= stop; slice++) {
-        size_t end = columns * slice / slices;
-        memcpy(input + fed, it->problem.x + fed, (end - fed) * sizeof *input);
-        aom_multiplier_feed(it->multiplier, fed = end);
-        aom_sleep(slice == slices / 2 ? stall : 20 * AOM_US);
-    }
-    if (stop < slices) {
-        aom_multiplier_abort(it->multiplier);
-        return;
-    }
-    assert_ok(aom_multiplier_await(it->multiplier, AOM_STAGE_OVER, AOM_NEVER, &error));
-    aom_multiplier_collect(it->multiplier, it->problem.y);
-    assert_ok(problem_check(&it->problem, &error));
-    float *whole = test_malloc(it->problem.view.rows * sizeof *whole);
-    assert_ok(aom_multiplier_apply(it->multiplier, it->matrix, it->problem.x, whole, &error));
-    assert_memory_equal(whole, it->problem.y, it->problem.view.rows * sizeof *whole);
-    test_free(whole);
-}
-
-static void tiles_start_as_they_are_fed(void **state)
-{
-    static const problem_shape shapes[] = {{3, 5000}, {7001, 2311}, {300, 40000}, {140, 70}};
-    static const size_t plans[] = {32, 7, 2, 255};
-    aom_error error;
-    subject_require(*state);
-    for (size_t i = 0; i < 2 * COUNT(shapes); i++) {
-        trial it = {.multiplier = subject_create(*state, 1 + i / COUNT(shapes), AOM_AXIS_COLUMNS),
-                    .problem = problem_create(shapes[i % COUNT(shapes)], PROBLEM_BY_ROWS, i)};
-        aom_storage storage = {.slices = plans[i % COUNT(plans)]};
-        assert_ok(
-            aom_multiplier_store(it.multiplier, &it.problem.view, &storage, &it.matrix, &error));
-        read_out(&it, storage.slices, storage.slices, 0);
-        read_out(&it, 50, 30, 0);
-        read_out(&it, 11, 11, 0);
-        /* Long enough for a partition to rest, and for the kernel to leave. */
-        if (i % COUNT(shapes) == 1)
-            read_out(&it, 8, 8, 600 * AOM_MS);
-        trial_close(&it);
-    }
-}
-
 int main(void)
 {
     aom_engine_tune_environment();
@@ -210,7 +157,6 @@ int main(void)
         subject_test(large_matrices_match_float64, resident),
         subject_test(swaps_go_round_the_table_of_jobs, resident),
         subject_test(one_matrix_too_many_is_refused, resident),
-        subject_test(tiles_start_as_they_are_fed, resident),
         ENGINE_CHECKS(resident_f16),
         HALF_CHECKS(resident_f16),
         subject_test(large_matrices_match_float64, resident_f16),

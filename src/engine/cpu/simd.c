@@ -4,9 +4,13 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "engine/block.h"
 #include "engine/cpu/cpu.h"
 #include "engine/cpu/panels.h"
 #include "engine/cpu/subnormals.h"
+
+/* Columns. The kernels read whole lines of float16, and must not reach the next tile's input. */
+#define TILE_STEP ((size_t)32)
 
 typedef struct simd {
     aom_engine base;
@@ -14,7 +18,15 @@ typedef struct simd {
     const aom_kernels *kernels;
     size_t cache_bytes;
     bool backwards;
+    size_t tiles_done;
 } simd;
+
+/* A block is one tile of columns or, for a camera's readout, one for each slice. */
+typedef struct tiled {
+    aom_prepared base; /* with one tile, its buffers are that tile's */
+    size_t count, width;
+    aom_prepared *tile[];
+} tiled;
 
 #if defined(__x86_64__)
 #include <cpuid.h>
@@ -45,28 +57,68 @@ bool aom_isa_is_present(aom_isa isa)
     return kernels_for(isa) != NULL;
 }
 
+static void retire(aom_engine *engine, aom_prepared *prepared)
+{
+    tiled *block = (tiled *)prepared;
+    for (size_t i = 0; i < block->count && block->tile[i]; i++)
+        aom_host_block_retire(engine, block->tile[i]);
+    if (block->count > 1)
+        free(block->base.inbox);
+    free(block);
+}
+
+static int prepare_tiles(const simd *self, const aom_matrix_view *view, aom_precision precision,
+                         tiled *block, aom_error *error)
+{
+    for (size_t i = 0; i < block->count; i++) {
+        size_t first = i * block->width;
+        aom_matrix_view part =
+            aom_block_of(view, 0, view->rows, first,
+                         i + 1 < block->count ? block->width : view->columns - first);
+        int code = aom_panels_create(&part, precision, self->cache_bytes / block->count,
+                                     &block->tile[i], error);
+        if (code != 0)
+            return code;
+        block->base.rounding.error += block->tile[i]->rounding.error;
+        block->base.rounding.size += block->tile[i]->rounding.size;
+    }
+    block->base.result = block->tile[0]->result;
+    block->base.inbox =
+        block->count == 1 ? block->tile[0]->inbox
+                          : aom_lines_alloc(aom_round_up(view->columns, TILE_STEP), sizeof(float));
+    return block->base.inbox ? 0 : aom_fail_memory(error);
+}
+
 static int prepare(aom_engine *engine, const aom_matrix_view *view, const aom_storage *storage,
-                   aom_prepared **block, aom_error *error)
+                   aom_prepared **prepared, aom_error *error)
 {
     const simd *self = (const simd *)engine;
-    int code = aom_panels_create(view, storage->precision, self->cache_bytes, block, error);
+    size_t count = aom_min_size(storage->slices, view->columns / TILE_STEP);
+    count = count > 0 ? count : 1;
+    tiled *block = calloc(1, sizeof *block + count * sizeof *block->tile);
+    if (!block)
+        return aom_fail_memory(error);
+    block->base.rows = view->rows;
+    block->base.columns = view->columns;
+    block->count = count;
+    /* Rounded down, so that only the last tile waits for the last slice. */
+    block->width = view->columns / count / TILE_STEP * TILE_STEP;
+    snprintf(block->base.kernel, sizeof block->base.kernel, "%s", aom_isa_names[self->isa]);
+    int code = prepare_tiles(self, view, storage->precision, block, error);
     if (code == 0)
-        snprintf((*block)->kernel, sizeof(*block)->kernel, "%s", aom_isa_names[self->isa]);
+        *prepared = &block->base;
+    else
+        retire(engine, &block->base);
     return code;
 }
 
-static aom_poll multiply(aom_engine *engine, int64_t deadline)
+static void multiply(const simd *self, const aom_prepared *tile, const float *x)
 {
-    (void)deadline;
-    simd *self = (simd *)engine;
-    const aom_panels *block = (const aom_panels *)engine->current;
-    const float *x = engine->current->inbox;
-    float *y = engine->current->result;
-    size_t rows = engine->current->rows, all = aom_round_up(rows, AOM_KERNEL_ROWS);
+    const aom_panels *block = (const aom_panels *)tile;
+    float *y = tile->result;
+    size_t rows = tile->rows, all = aom_round_up(rows, AOM_KERNEL_ROWS);
     aom_kernel *kernel =
         (block->cached ? self->kernels->cached : self->kernels->streamed)[block->precision];
-    /* Each frame starts with the rows that the one before left in the caches. */
-    self->backwards = !self->backwards;
     ptrdiff_t next = (self->backwards ? -1 : 1) * (ptrdiff_t)(AOM_KERNEL_ROWS * block->pitch);
 
     unsigned mode = aom_subnormals_flush();
@@ -79,6 +131,42 @@ static aom_poll multiply(aom_engine *engine, int64_t deadline)
     for (size_t r = 0; block->scales && r < rows; r++)
         y[r] *= block->scales[r];
     aom_subnormals_restore(mode);
+}
+
+static void multiply_next_tile(simd *self)
+{
+    const tiled *block = (const tiled *)self->base.current;
+    size_t index = self->tiles_done++;
+    multiply(self, block->tile[index], block->base.inbox + index * block->width);
+    for (size_t r = 0; index > 0 && r < block->base.rows; r++)
+        block->base.result[r] += block->tile[index]->result[r];
+}
+
+static void begin(aom_engine *engine)
+{
+    simd *self = (simd *)engine;
+    /* Each frame starts with the rows that the one before left in the caches. */
+    self->backwards = !self->backwards;
+    self->tiles_done = 0;
+}
+
+/* One tile at most, so that a caller who is behind goes back to copying the camera's pixels. */
+static void feed(aom_engine *engine, size_t first, size_t count)
+{
+    (void)first, (void)count;
+    simd *self = (simd *)engine;
+    const tiled *block = (const tiled *)engine->current;
+    size_t next = self->tiles_done + 1;
+    if (next < block->count && next * block->width <= engine->fed && !aom_engine_is_fed(engine))
+        multiply_next_tile(self);
+}
+
+static aom_poll finish(aom_engine *engine, int64_t deadline)
+{
+    (void)deadline;
+    simd *self = (simd *)engine;
+    while (self->tiles_done < ((const tiled *)engine->current)->count)
+        multiply_next_tile(self);
     return AOM_POLL_DONE;
 }
 
@@ -91,8 +179,10 @@ static const aom_engine_ops ops = {
     .kind = AOM_ENGINE_SIMD,
     .has_f16 = true,
     .prepare = prepare,
-    .retire = aom_host_block_retire,
-    .poll = multiply,
+    .retire = retire,
+    .begin = begin,
+    .feed = feed,
+    .poll = finish,
     .destroy = destroy,
 };
 

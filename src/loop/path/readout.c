@@ -94,9 +94,12 @@ static bool follow(aom_path *path, reading *it, uint64_t count, aom_frame *frame
         bool published =
             aom_stream_count(ports->input) != count - 1 && aom_stream_peek(ports->input, frame);
         aom_progress now = aom_progress_read(ports->progress);
-        if (!is_same_readout(path, it, now) ||
-            (now.pixels > it->progress.pixels && !feed(path, it, now.pixels)))
+        int64_t start = aom_now();
+        bool more = now.pixels > it->progress.pixels;
+        if (!is_same_readout(path, it, now) || (more && !feed(path, it, now.pixels)))
             return false;
+        /* The loop's own work is not the camera's fault. */
+        deadline += more ? aom_now() - start : 0;
         if (published)
             return now.pixels == path->set->calibration.pixels && frame->count == count &&
                    frame->pixels == it->pixels && aom_stream_intact(ports->input, frame) &&
