@@ -86,10 +86,32 @@ static void reports_the_daemon_at_rest(void **state)
     json_t *report = report_of(
         BENCH("--size", "1000x5000", "--devices", "cpu", "--frames", "5", "--rest", "--json"), 0);
     const json_t *rest = json_object_get(item(report, "results", 0), "rest");
-    assert_true(number(rest, "memory_mb") > 1000 * 5000 * sizeof(float) / 1e6);
+    assert_true(number(rest, "memory_mb") > 1000.0 * 5000 * sizeof(float) / 1e6);
     assert_true(number(rest, "cpu_percent") > 0);
     assert_true(json_is_null(json_object_get(rest, "gpu_percent")));
     json_decref(report);
+}
+
+static void times_and_checks_frames_through_swaps(void **state)
+{
+    (void)state;
+    json_t *report = report_of(BENCH("--size", "37x101", "--devices", "cpu,cpu", "--frames", "5",
+                                     "--swaps", "25", "--json"),
+                               0);
+    const json_t *result = item(report, "results", 0), *swaps = json_object_get(result, "swaps");
+    const json_t *daemon = json_object_get(result, "daemon");
+    assert_true(number(swaps, "count") == 25 && number(swaps, "missed") == 0);
+    assert_true(number(json_object_get(daemon, "matrix"), "generation") == 26);
+    assert_true(number(swaps, "error") > 0 && number(swaps, "error") < 1e-5);
+    assert_true(number(swaps, "frames") > 0 && number(swaps, "frames") < number(daemon, "frames"));
+    assert_true(number(swaps, "p50_us") > 0 && number(swaps, "p50_us") <= number(swaps, "max_us"));
+    assert_true(number(json_object_get(swaps, "memory_early"), "host_mb") > 0);
+    assert_true(json_is_null(json_object_get(json_object_get(swaps, "memory_last"), "gpu_mb")));
+    json_decref(report);
+
+    rig_output output = rigged_run(BENCH(SMALL, "--frames", "1", "--swaps", "1"), 0);
+    assert_contains(output.out, "Through 1 swaps");
+    rig_output_free(&output);
 }
 
 static void compares_with_the_faster_blas(void **state)
@@ -153,6 +175,7 @@ static void wrong_usage_names_the_cause(void **state)
         {BENCH("--size", "5x5x5"), "5x5x5"},
         {BENCH("--size", "99999999999x99999999999"), "GiB"},
         {BENCH("--frames", "-1"), "--frames"},
+        {BENCH("--swaps", "0"), "--swaps"},
         {BENCH("--rate", "nan"), "--rate"},
         {BENCH("--precision", "f16"), "not supported"},
         {BENCH("--devices", "cpu,gpu"), "\"gpu\""},
@@ -194,8 +217,11 @@ static void a_daemon_that_cannot_start_is_quoted(void **state)
 static void wrong_commands_fail_the_run(void **state)
 {
     test_path bench = rigged_with_keys(*state, "aomatmul-bench", "alpha = 1.001;");
-    json_t *report = report_of(RIG_ARGV(bench.text, SMALL, "--frames", "5", "--json"), 1);
-    assert_true(fabs(number(item(report, "results", 0), "error") - 0.001) < 1e-5);
+    json_t *report =
+        report_of(RIG_ARGV(bench.text, SMALL, "--frames", "5", "--swaps", "2", "--json"), 1);
+    const json_t *result = item(report, "results", 0);
+    assert_true(fabs(number(result, "error") - 0.001) < 1e-5);
+    assert_true(fabs(number(json_object_get(result, "swaps"), "error") - 0.001) < 1e-5);
     json_decref(report);
 }
 
@@ -226,6 +252,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reports_the_daemon_at_rest),
+        cmocka_unit_test(times_and_checks_frames_through_swaps),
         cmocka_unit_test(compares_with_the_faster_blas),
         cmocka_unit_test(compares_with_the_faster_cublas),
         cmocka_unit_test(settings_reach_the_daemon),

@@ -4,6 +4,7 @@
 
 #include "bench/placement.h"
 #include "bench/rest.h"
+#include "bench/swaps.h"
 #include "bench/tally.h"
 #include "rig/camera.h"
 #include "rig/daemon.h"
@@ -17,6 +18,7 @@ typedef struct bench_contender {
     rig_daemon daemon;
     rig_camera camera;
     bench_tally tally;
+    bench_swaps swaps;
     bench_rest rest;
     json_t *status; /* the loop's own account, once it has finished */
 } bench_contender;

@@ -1,5 +1,6 @@
 #include "bench/contest.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -45,7 +46,7 @@ static int measure(bench_contest *contest, aom_error *error)
     if (code == 0)
         code = start_all(contest, &scratch, error);
     if (code == 0)
-        code = bench_rounds_play(contest, error);
+        code = bench_rounds_play(contest, scratch.streams, error);
     for (size_t i = 0; i < contest->count; i++) {
         bench_contender *contender = &contest->contenders[i];
         if (code == 0 && contest->options.rest)
@@ -82,7 +83,7 @@ static int conclude(bench_contest *contest, aom_error *error)
 int bench_contest_run(bench_contest *contest, const bench_options *options, aom_error *error)
 {
     *contest = (bench_contest){.options = *options,
-                               .workload = {options->rows, options->columns, options->frames}};
+                               .workload = {options->rows, options->columns, options->frames, 0}};
     enlist(contest);
     int code = bench_place(options, &contest->placement, error);
     if (code == 0)
@@ -97,11 +98,12 @@ int bench_contest_judge(const bench_contest *contest, aom_error *error)
         if (contender->tally.checked == 0)
             return aom_fail(error, EIO, "loop \"%s\" answered none of the frames that are checked",
                             contender->name);
-        if (contender->tally.error > WORST_ERROR)
+        double worst = fmax(contender->tally.error, contender->swaps.error);
+        if (worst > WORST_ERROR)
             return aom_fail(error, ERANGE,
                             "loop \"%s\" gave a command that is %.2g from the float64 product; "
                             "the limit is %g",
-                            contender->name, contender->tally.error, WORST_ERROR);
+                            contender->name, worst, WORST_ERROR);
     }
     return 0;
 }

@@ -27,6 +27,7 @@ static const char help[] =
     "  --wait MODE      auto, spin or block (auto spins if every thread has a core)\n"
     "  --cores LIST     one for each partition and, if you like, one more for the bench,\n"
     "                   such as 2,3 or 2-5 (default: chosen by topology)\n"
+    "  --swaps N        then replace the matrix N times while frames are timed and checked\n"
     "  --rest           then measure memory and load with no frames arriving\n"
     "  --json           print JSON instead of a table\n"
     "  --help, --version\n"

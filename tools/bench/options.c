@@ -31,6 +31,7 @@ static const option table[] = {
     {"--devices", .parse = bench_parse_devices},
     {"--cores", .parse = bench_parse_cores},
     {"--frames", .parse = bench_parse_frames},
+    {"--swaps", .parse = bench_parse_swaps},
     {"--rate", .parse = bench_parse_rate},
     {"--precision", .parse = parse_precision},
     {"--engine", .words = aom_engine_names, FIELD(engine)},

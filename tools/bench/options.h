@@ -24,6 +24,7 @@ typedef struct bench_options {
     int cores[AOM_MAX_PARTITIONS + 1]; /* the partitions', then perhaps the bench's own */
     size_t cores_given;
     size_t frames;                           /* 0: as many as a few seconds hold */
+    size_t swaps;                            /* 0 for none */
     double rate;                             /* 0: each frame as soon as the last is answered */
     int engine, split, isa, precision, wait; /* each an index into its array of names */
     bool compare, rest, json, help, version;

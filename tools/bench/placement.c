@@ -32,6 +32,17 @@ static const char *caveat_of(const bench_placement *placement)
            "the times include waking threads.";
 }
 
+static void find_spare(bench_placement *placement)
+{
+    sched_getaffinity(0, sizeof placement->spare, &placement->spare);
+    cpu_set_t others = placement->spare;
+    for (size_t i = 0; i < placement->pinned; i++)
+        CPU_CLR(placement->cores[i], &others);
+    placement->crowded = !placement->bench_pinned || CPU_COUNT(&others) == 0;
+    if (CPU_COUNT(&others) > 0)
+        placement->spare = others;
+}
+
 int bench_place(const bench_options *options, bench_placement *placement, aom_error *error)
 {
     int code = check_cores(options, error);
@@ -44,6 +55,7 @@ int bench_place(const bench_options *options, bench_placement *placement, aom_er
     placement->pinned = placement->bench_pinned ? threads : options->cores_given;
     if (placement->wait == BENCH_WAIT_AUTO)
         placement->wait = placement->bench_pinned ? BENCH_WAIT_SPIN : BENCH_WAIT_BLOCK;
+    find_spare(placement);
     placement->caveat = caveat_of(placement);
     return 0;
 }

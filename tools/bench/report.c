@@ -37,6 +37,24 @@ static json_t *at_rest(const bench_rest *rest)
                      rest->cpu_percent, "gpu_percent", finite_or_null(rest->gpu_percent));
 }
 
+static json_t *memory(const bench_memory *used)
+{
+    return json_pack("{s:f, s:o}", "host_mb", used->host_mb, "gpu_mb",
+                     finite_or_null(used->gpu_mb));
+}
+
+static json_t *under_swaps(const bench_swaps *swaps)
+{
+    const rig_latency *latency = &swaps->latency;
+    return json_pack("{s:I, s:f, s:I, s:I, s:I, s:f, s:f, s:f, s:f, s:o, s:o, s:o}", "count",
+                     (json_int_t)swaps->count, "seconds", (double)swaps->elapsed / 1e9, "frames",
+                     (json_int_t)swaps->sent, "missed", (json_int_t)(swaps->sent - swaps->answered),
+                     "late", (json_int_t)swaps->late, "p50_us", latency->p50, "p99_us",
+                     latency->p99, "p999_us", latency->p999, "max_us", latency->max, "error",
+                     finite_or_null(swaps->error), "memory_early", memory(&swaps->early),
+                     "memory_last", memory(&swaps->last));
+}
+
 static json_t *result(const bench_contest *contest, const bench_contender *contender)
 {
     const bench_tally *tally = &contender->tally;
@@ -67,6 +85,7 @@ static json_t *result(const bench_contest *contest, const bench_contender *conte
         {"rate_hz", json_real(bench_tally_rate(tally))},
         {"checked", json_integer((json_int_t)tally->checked)},
         {"error", finite_or_null(tally->checked > 0 ? tally->error : NAN)},
+        {"swaps", contest->options.swaps ? under_swaps(&contender->swaps) : json_null()},
         {"rest", contest->options.rest ? at_rest(&contender->rest) : json_null()},
         {"daemon", json_incref(contender->status)},
     };
@@ -126,6 +145,10 @@ static json_t *notes(const bench_contest *contest)
     json_t *array = json_array();
     if (contest->placement.caveat)
         json_array_append_new(array, json_string(contest->placement.caveat));
+    if (contest->options.swaps > 0 && contest->placement.crowded)
+        json_array_append_new(
+            array,
+            json_string("No core is left for the swaps: loading takes time from the frames."));
     bool slowed = false;
     for (size_t i = 0; i < contest->count; i++)
         slowed = slowed ||

@@ -11,7 +11,7 @@
 /* Longer than the period over which a GPU's driver averages its load. */
 #define WATCHING_TIME (2 * AOM_SECOND)
 
-static int read_memory(pid_t daemon, double *megabytes, aom_error *error)
+int bench_host_memory(pid_t daemon, double *megabytes, aom_error *error)
 {
     static const char label[] = "VmRSS:";
     rig_path path = rig_path_format("/proc/%d/status", (int)daemon);
@@ -36,5 +36,5 @@ int bench_rest_measure(pid_t daemon, int device, bench_rest *rest, aom_error *er
     rest->cpu_percent =
         100.0 * (double)(aom_clock_read(clock) - used) / (double)(aom_now() - start);
     rest->gpu_percent = rig_gpu_load(device);
-    return read_memory(daemon, &rest->memory_mb, error);
+    return bench_host_memory(daemon, &rest->memory_mb, error);
 }

@@ -70,7 +70,22 @@ static int play(bench_contest *contest, const bench_turn *blank, aom_error *erro
     return code;
 }
 
-static int play_with_buffers(bench_contest *contest, aom_error *error)
+/* After the rounds, so that the two kinds of figure can be compared. */
+static int swap(bench_contest *contest, const bench_turn *blank, const char *directory,
+                aom_error *error)
+{
+    int code = 0;
+    for (size_t i = 0; code == 0 && contest->options.swaps > 0 && i < contest->count; i++) {
+        bench_turn turn = *blank;
+        code = begin_turn(contest, i, &turn, error);
+        if (code == 0)
+            code =
+                bench_swaps_play(&turn, &contest->options, &contest->placement, directory, error);
+    }
+    return code;
+}
+
+static int play_with_buffers(bench_contest *contest, const char *directory, aom_error *error)
 {
     double rate = contest->options.rate;
     bench_turn blank = {.workload = &contest->workload,
@@ -79,22 +94,24 @@ static int play_with_buffers(bench_contest *contest, aom_error *error)
                         .command = calloc(contest->workload.rows, sizeof(float))};
     int code =
         blank.pixels && blank.command ? play(contest, &blank, error) : aom_fail_memory(error);
+    if (code == 0)
+        code = swap(contest, &blank, directory, error);
     free(blank.pixels);
     free(blank.command);
     return code;
 }
 
-int bench_rounds_play(bench_contest *contest, aom_error *error)
+int bench_rounds_play(bench_contest *contest, const char *directory, aom_error *error)
 {
     const bench_placement *placement = &contest->placement;
     if (!placement->bench_pinned)
-        return play_with_buffers(contest, error);
+        return play_with_buffers(contest, directory, error);
     cpu_set_t before;
     if (sched_getaffinity(0, sizeof before, &before) != 0)
         return aom_fail_system(error, errno, "cannot tell which cores this process may use");
     int code = aom_thread_pin(pthread_self(), placement->cores[placement->pinned - 1], error);
     if (code == 0)
-        code = play_with_buffers(contest, error);
+        code = play_with_buffers(contest, directory, error);
     sched_setaffinity(0, sizeof before, &before);
     return code;
 }

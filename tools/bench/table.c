@@ -81,6 +81,26 @@ static void print_row(const json_t *result)
            number(result, "error"), text(result, "kernel"));
 }
 
+static void print_swaps(const json_t *result)
+{
+    const json_t *swaps = json_object_get(result, "swaps");
+    if (!json_is_object(swaps))
+        return;
+    printf("Through %.0f swaps in %.1f s, %s missed %.0f of %.0f frames, with error %.1e:\n"
+           "  p50 %.1f, p99 %.1f, p99.9 %.1f, max %.1f microseconds\n",
+           number(swaps, "count"), number(swaps, "seconds"), text(result, "engine"),
+           number(swaps, "missed"), number(swaps, "frames"), number(swaps, "error"),
+           number(swaps, "p50_us"), number(swaps, "p99_us"), number(swaps, "p999_us"),
+           number(swaps, "max_us"));
+    const json_t *early = json_object_get(swaps, "memory_early");
+    const json_t *last = json_object_get(swaps, "memory_last");
+    printf("  host memory %.1f MB early, %.1f MB at the end", number(early, "host_mb"),
+           number(last, "host_mb"));
+    if (!isnan(number(early, "gpu_mb")))
+        printf("; GPU memory %.1f MB, %.1f MB", number(early, "gpu_mb"), number(last, "gpu_mb"));
+    putchar('\n');
+}
+
 static void print_rest(const json_t *result)
 {
     const json_t *rest = json_object_get(result, "rest");
@@ -110,6 +130,8 @@ void bench_table_print(json_t *report)
                text(slower, "engine"), text(slower, "layout"), number(slower, "p50_us"));
     else
         puts("\nAdd --compare for the ratio to the baseline.");
+    for (size_t i = 0; i < json_array_size(results); i++)
+        print_swaps(json_array_get(results, i));
     for (size_t i = 0; i < json_array_size(results); i++)
         print_rest(json_array_get(results, i));
     const json_t *notes = json_object_get(report, "notes");

@@ -59,24 +59,31 @@ int bench_turn_warm_up(bench_turn *turn, aom_error *error)
     return 0;
 }
 
+int bench_turn_exchange(bench_turn *turn, int64_t *latency, aom_error *error)
+{
+    *latency = -1;
+    int code = send_when_due(turn, error);
+    if (code == 0)
+        code = receive(turn, AOM_SECOND + 10 * turn->quickest, latency, error);
+    turn->unanswered = code == ETIMEDOUT ? turn->unanswered + 1 : 0;
+    if (turn->unanswered >= MOST_MISSED_IN_A_ROW)
+        return aom_fail_within(error, code, "%d frames in a row went unanswered", turn->unanswered);
+    return code == ETIMEDOUT ? 0 : code;
+}
+
 int bench_turn_time(bench_turn *turn, size_t total, aom_error *error)
 {
     bench_tally *tally = &turn->contender->tally;
     const rig_camera *camera = &turn->contender->camera;
-    int64_t patience = AOM_SECOND + 10 * turn->quickest, start = camera->sent;
-    for (int missed = 0; tally->sent < total; tally->sent++) {
+    int64_t start = camera->sent;
+    for (; tally->sent < total; tally->sent++) {
         bench_workload_frame(turn->workload, tally->sent, turn->pixels);
         int64_t latency = 0;
-        int code = send_when_due(turn, error);
-        if (code == 0)
-            code = receive(turn, patience, &latency, error);
-        if (code == ETIMEDOUT && ++missed < MOST_MISSED_IN_A_ROW)
-            continue;
-        if (code == ETIMEDOUT)
-            return aom_fail_within(error, code, "%d frames in a row went unanswered", missed);
+        int code = bench_turn_exchange(turn, &latency, error);
         if (code != 0)
             return code;
-        missed = 0;
+        if (latency < 0)
+            continue;
         tally->late += turn->period > 0 && latency > turn->period;
         bench_tally_add(tally, turn->workload, tally->sent, latency, turn->command);
     }

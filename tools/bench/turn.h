@@ -12,11 +12,14 @@ typedef struct bench_turn {
     float *pixels, *command;
     int64_t due;      /* when the next frame goes */
     int64_t quickest; /* answer during the warm-up */
+    int unanswered;   /* frames in a row */
 } bench_turn;
 
 /* Wakes the daemon, fills its caches and lets clocks rise, with frames that are not counted. */
 int bench_turn_warm_up(bench_turn *turn, aom_error *error);
-/* Straight after that: times the contender's next frames, until it has had `total`. */
+/* Sends `pixels` when they are due. *latency is negative if they get no `command`. */
+int bench_turn_exchange(bench_turn *turn, int64_t *latency, aom_error *error);
+/* Straight after the warm-up: times the contender's next frames, until it has had `total`. */
 int bench_turn_time(bench_turn *turn, size_t total, aom_error *error);
 
 #endif

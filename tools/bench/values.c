@@ -113,14 +113,23 @@ int bench_parse_cores(const char *text, bench_options *options, aom_error *error
     return aom_fail(error, EINVAL, "must be a list such as 2,3 or 2-5, not \"%s\"", text);
 }
 
-int bench_parse_frames(const char *text, bench_options *options, aom_error *error)
+static int parse_count(const char *text, size_t *count, aom_error *error)
 {
     const char *at = text;
-    if (!take_number(&at, &options->frames) || *at || options->frames == 0 ||
-        options->frames > MOST_FRAMES)
+    if (!take_number(&at, count) || *at || *count == 0 || *count > MOST_FRAMES)
         return aom_fail(error, EINVAL, "must be a whole number from 1 to %d, not \"%s\"",
                         MOST_FRAMES, text);
     return 0;
+}
+
+int bench_parse_frames(const char *text, bench_options *options, aom_error *error)
+{
+    return parse_count(text, &options->frames, error);
+}
+
+int bench_parse_swaps(const char *text, bench_options *options, aom_error *error)
+{
+    return parse_count(text, &options->swaps, error);
 }
 
 int bench_parse_rate(const char *text, bench_options *options, aom_error *error)

@@ -12,18 +12,27 @@
 #define FRAME_SEEDS (UINT64_C(2) << 40)
 #define WARM_UP_SEEDS (UINT64_C(3) << 40)
 
-int bench_workload_write_matrix(const bench_workload *workload, const char *path, aom_error *error)
+static void fill_row(const bench_workload *workload, size_t row, float *values)
+{
+    rig_random_fill(ROW_SEEDS + workload->matrix * workload->rows + row, values, workload->columns);
+}
+
+int bench_workload_matrix(const bench_workload *workload, aom_array *matrix, aom_error *error)
 {
     size_t rows = workload->rows, columns = workload->columns;
-    float *matrix = aom_pages_alloc(rows * columns * sizeof *matrix);
-    if (!matrix)
-        return aom_fail(error, ENOMEM, "no memory for a %zu x %zu matrix", rows, columns);
-    for (size_t r = 0; r < rows; r++)
-        rig_random_fill(ROW_SEEDS + r, matrix + r * columns, columns);
-    int code = rig_interrupt_check(error);
+    int code = aom_array_create(AOM_FLOAT32, &(aom_shape){2, {rows, columns}}, matrix, error);
+    for (size_t r = 0; code == 0 && r < rows; r++)
+        fill_row(workload, r, (float *)matrix->data + r * columns);
+    return code != 0 ? code : rig_interrupt_check(error);
+}
+
+int bench_workload_write_matrix(const bench_workload *workload, const char *path, aom_error *error)
+{
+    aom_array matrix = {0};
+    int code = bench_workload_matrix(workload, &matrix, error);
     if (code == 0)
-        code = rig_write_floats(path, matrix, rows, columns, error);
-    aom_pages_free(matrix);
+        code = rig_write_npy(path, &matrix, error);
+    aom_array_free(&matrix);
     return code;
 }
 
@@ -63,7 +72,7 @@ int bench_workload_truths(const bench_workload *workload, double **truths, aom_e
         bench_workload_frame(workload, bench_workload_checked_frame(workload, k),
                              frames + k * columns);
     for (size_t r = 0; r < rows; r++) {
-        rig_random_fill(ROW_SEEDS + r, row, columns);
+        fill_row(workload, r, row);
         for (size_t k = 0; k < checks; k++)
             (*truths)[k * rows + r] = rig_dot(row, frames + k * columns, columns);
     }

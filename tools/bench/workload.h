@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include <aomatmul/array.h>
+
 #include "base/error.h"
 
 #define BENCH_MATRIX_FILE "matrix.npy"
@@ -17,8 +19,11 @@ enum {
 typedef struct bench_workload {
     size_t rows, columns;
     size_t frames; /* timed, and the same ones for every contender */
+    size_t matrix; /* which one; the daemons start with 0 */
 } bench_workload;
 
+/* For aom_array_free. */
+int bench_workload_matrix(const bench_workload *workload, aom_array *matrix, aom_error *error);
 int bench_workload_write_matrix(const bench_workload *workload, const char *path, aom_error *error);
 void bench_workload_frame(const bench_workload *workload, size_t index, float *pixels);
 /* Unlike any timed frame. */

@@ -55,22 +55,32 @@ rig_name rig_device_model(int device)
 }
 
 /* NVML numbers cards in its own order, so the card is looked up by its place on the bus. */
-double rig_gpu_load(int device)
+static bool ask_manager(int device, const char *question, void *answer)
 {
     void *driver = device != AOM_HOST ? dlopen("libcuda.so.1", RTLD_LAZY) : NULL;
     void *manager = driver ? dlopen("libnvidia-ml.so.1", RTLD_LAZY) : NULL;
     if (!manager)
-        return NAN;
+        return false;
     int (*start)(unsigned) = dlsym(driver, "cuInit");
     int (*locate)(char *, int, int) = dlsym(driver, "cuDeviceGetPCIBusId");
     int (*manage)(void) = dlsym(manager, "nvmlInit_v2");
     int (*find)(const char *, void **) = dlsym(manager, "nvmlDeviceGetHandleByPciBusId_v2");
-    int (*ask)(void *, unsigned *) = dlsym(manager, "nvmlDeviceGetUtilizationRates");
+    int (*ask)(void *, void *) = dlsym(manager, question);
     char place[32];
     void *card = NULL;
+    return start && locate && manage && find && ask && start(0) == 0 &&
+           locate(place, sizeof place, device) == 0 && manage() == 0 && find(place, &card) == 0 &&
+           ask(card, answer) == 0;
+}
+
+double rig_gpu_load(int device)
+{
     unsigned percent[2]; /* kernels, memory */
-    bool known = start && locate && manage && find && ask && start(0) == 0 &&
-                 locate(place, sizeof place, device) == 0 && manage() == 0 &&
-                 find(place, &card) == 0 && ask(card, percent) == 0;
-    return known ? (double)percent[0] : NAN;
+    return ask_manager(device, "nvmlDeviceGetUtilizationRates", percent) ? (double)percent[0] : NAN;
+}
+
+double rig_gpu_memory(int device)
+{
+    unsigned long long bytes[3]; /* total, free, used */
+    return ask_manager(device, "nvmlDeviceGetMemoryInfo", bytes) ? (double)bytes[2] / 1e6 : NAN;
 }

@@ -16,5 +16,7 @@ bool rig_has_gpu(aom_error *why);
 rig_name rig_device_model(int device);
 /* The percentage of the last moments in which a kernel ran; NaN if the driver does not say. */
 double rig_gpu_load(int device);
+/* The megabytes that all processes use on it; likewise. */
+double rig_gpu_memory(int device);
 
 #endif

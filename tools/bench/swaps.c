@@ -1,0 +1,116 @@
+#include "bench/swaps.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include <aomatmul/sync.h>
+
+#include "base/clock.h"
+#include "bench/swapper.h"
+#include "bench/turn.h"
+#include "rig/truth.h"
+
+#define RECORD_PATIENCE (10 * AOM_SECOND)
+
+/* A few frames come round and round, so that every command can be checked as it arrives. */
+typedef struct run {
+    bench_turn *turn;
+    bench_workload workloads[2];
+    double *truths[2];
+    aom_stream *sync;
+    int64_t *samples;
+    size_t room;
+} run;
+
+static int find_generation(const run *self, int64_t *generation, aom_error *error)
+{
+    const rig_camera *camera = &self->turn->contender->camera;
+    aom_sync_row rows[1 + AOM_MAX_PARTITIONS];
+    do {
+        if (aom_stream_sem_wait(self->sync, AOM_SEMPTR_ENDED, camera->spin ? RECORD_PATIENCE : 0,
+                                RECORD_PATIENCE) != 0)
+            return aom_fail(error, ETIMEDOUT, "a frame was answered, but did not end");
+        int code = aom_stream_read(self->sync, rows, NULL, RECORD_PATIENCE, error);
+        if (code != 0)
+            return code;
+    } while ((uint64_t)rows[0].input_count != camera->count);
+    *generation = rows[0].generation;
+    return 0;
+}
+
+static int keep_sample(run *self, int64_t latency, aom_error *error)
+{
+    bench_swaps *swaps = &self->turn->contender->swaps;
+    if (swaps->answered == self->room) {
+        self->room = 2 * self->room + 4096;
+        int64_t *more = realloc(self->samples, self->room * sizeof *more);
+        if (!more)
+            return aom_fail_memory(error);
+        self->samples = more;
+    }
+    self->samples[swaps->answered++] = latency;
+    swaps->late += self->turn->period > 0 && latency > self->turn->period;
+    return 0;
+}
+
+static int play_frame(run *self, aom_error *error)
+{
+    bench_turn *turn = self->turn;
+    bench_swaps *swaps = &turn->contender->swaps;
+    size_t frame = swaps->sent++ % BENCH_MOST_CHECKED, rows = turn->workload->rows;
+    bench_workload_frame(self->workloads, frame, turn->pixels);
+    int64_t latency = 0, generation = 0;
+    int code = bench_turn_exchange(turn, &latency, error);
+    if (code != 0 || latency < 0)
+        return code;
+    code = find_generation(self, &generation, error);
+    if (code != 0)
+        return code;
+    const double *truth = self->truths[generation % 2 == 0] + frame * rows;
+    swaps->error = fmax(swaps->error, rig_relative_error(turn->command, truth, rows));
+    return keep_sample(self, latency, error);
+}
+
+static int play(run *self, bench_swapper *swapper, aom_error *error)
+{
+    bench_swaps *swaps = &self->turn->contender->swaps;
+    int code = bench_swapper_prepare(swapper, error);
+    if (code == 0)
+        code = bench_turn_warm_up(self->turn, error);
+    if (code == 0)
+        code = bench_swapper_start(swapper, error);
+    int64_t start = aom_now();
+    /* One frame more after the last load, so that its matrix is checked too. */
+    for (bool last = false; code == 0 && !last;) {
+        last = swapper->ended;
+        code = play_frame(self, error);
+    }
+    swaps->elapsed = aom_now() - start;
+    swaps->latency = rig_latency_of(self->samples, swaps->answered);
+    int loading = bench_swapper_finish(swapper, code == 0 ? error : NULL);
+    return code != 0 ? code : loading;
+}
+
+int bench_swaps_play(bench_turn *turn, const bench_options *options,
+                     const bench_placement *placement, const char *directory, aom_error *error)
+{
+    run self = {.turn = turn};
+    int code = aom_stream_open(directory, rig_path_format("%s_sync", turn->contender->name).text,
+                               &self.sync, error);
+    for (size_t i = 0; code == 0 && i < 2; i++) {
+        self.workloads[i] =
+            (bench_workload){options->rows, options->columns, BENCH_MOST_CHECKED, i};
+        code = bench_workload_truths(&self.workloads[i], &self.truths[i], error);
+    }
+    bench_swapper swapper = {.contender = turn->contender,
+                             .options = options,
+                             .placement = placement,
+                             .workloads = self.workloads};
+    if (code == 0)
+        code = play(&self, &swapper, error);
+    aom_stream_close(self.sync);
+    free(self.truths[0]);
+    free(self.truths[1]);
+    free(self.samples);
+    return code;
+}
