@@ -2,6 +2,7 @@
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -16,6 +17,7 @@ int aom_amendment_begin(aom_amendment *amendment, aom_member *member, aom_error 
 int aom_amendment_store(aom_amendment *amendment, aom_error *error)
 {
     aom_member *member = amendment->member;
+    aom_change_forewarn(&amendment->change);
     amendment->stored = true;
     int code =
         aom_store_save(&member->store, amendment->change.recipe, amendment->configured, error);
@@ -73,10 +75,10 @@ int aom_amendment_commit(aom_amendment *amendment, const aom_author *author, aom
         amendment->stored = false;
         if (amendment->configured != member->configured)
             *member->configured = *amendment->configured;
+        if (json_object_size(changed) > 0)
+            journal(member, author, json_incref(changed), json_incref(checksum));
         aom_store_tidy(&member->store, change->current);
     }
-    if (code == 0 && json_object_size(changed) > 0)
-        journal(member, author, json_incref(changed), json_incref(checksum));
     json_decref(changed);
     json_decref(checksum);
     return code;
@@ -103,4 +105,21 @@ void aom_amendment_end(aom_amendment *amendment)
             aom_log(AOM_LOG_WARNING, "loop \"%s\": %s", member->name, error.message);
     }
     aom_change_end(&amendment->change);
+}
+
+void aom_member_settle(aom_member *member)
+{
+    aom_change change;
+    aom_error error;
+    int code = aom_change_begin(member->loop, &change, &error);
+    if (code == 0 && member->edits)
+        code = aom_store_save(&member->store, change.current, member->configured, &error);
+    if (code == 0 && json_object_size(member->edits) > 0)
+        journal(member, &(aom_author){"start", getuid(), getpid()}, json_incref(member->edits),
+                aom_recipe_checksum(change.current));
+    if (code == 0)
+        aom_store_tidy(&member->store, change.current);
+    else
+        aom_log(AOM_LOG_WARNING, "loop \"%s\": %s", member->name, error.message);
+    aom_change_end(&change);
 }

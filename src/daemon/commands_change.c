@@ -50,6 +50,24 @@ static int put_array(const aom_call *call, size_t index, unsigned *given, aom_re
     return 0;
 }
 
+/* The key is for matrices yet to be read, so it must not seem to turn one that was loaded. */
+static int check_orientations(const json_t *values, unsigned given, const aom_recipe *recipe,
+                              aom_error *error)
+{
+    for (int key = 0; key < AOM_MATRIX_KEYS; key++) {
+        const aom_array_role *role = &aom_array_roles[key];
+        int asked = recipe->settings.orientation[key];
+        if (json_object_get(values, role->orientation) && !(given >> key & 1) &&
+            recipe->settings.array[key].form == AOM_FORM_LOADED && asked != AOM_ORIENTATION_AUTO &&
+            asked != (int)recipe->reading[key].orientation)
+            return aom_fail(error, EINVAL,
+                            "the %s keeps the orientation that it was loaded with; load it again, "
+                            "together with `%s`",
+                            role->key, role->orientation);
+    }
+    return 0;
+}
+
 /* Values first, since an array's orientation may be among them. */
 static int put_all(const aom_call *call, aom_amendment *amendment, aom_error *error)
 {
@@ -68,6 +86,8 @@ static int put_all(const aom_call *call, aom_amendment *amendment, aom_error *er
     unsigned given = 0;
     for (size_t i = 0; code == 0 && i < arrays; i++)
         code = put_array(call, i, &given, recipe, error);
+    if (code == 0)
+        code = check_orientations(values, given, recipe, error);
     return code != 0 ? aom_fail_within(error, code, "loop \"%s\"", call->member->name) : 0;
 }
 

@@ -1,6 +1,5 @@
 #include "daemon/daemon.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -65,6 +64,8 @@ static int start_loops(aom_daemon *daemon, const aom_placement *placements, aom_
     }
     for (size_t i = 0; code == 0 && i < daemon->members && !is_stopping(daemon); i++)
         code = aom_loop_start(daemon->member[i].loop, error);
+    for (size_t i = 0; code == 0 && i < daemon->members && !is_stopping(daemon); i++)
+        aom_member_settle(&daemon->member[i]);
     return code;
 }
 
@@ -86,10 +87,8 @@ static void *serve_reloads(void *argument)
         if (is_stopping(daemon))
             break;
         aom_error error;
-        sd_notifyf(0, "RELOADING=1\nMONOTONIC_USEC=%" PRId64, aom_now() / AOM_US);
-        int code = aom_daemon_reload(
-            daemon, &(aom_author){"SIGHUP", daemon->hup_uid, daemon->hup_pid}, &error);
-        sd_notifyf(0, "READY=1\nSTATUS=%s", code != 0 ? "The last reload was refused" : "");
+        aom_daemon_reload(daemon, &(aom_author){"SIGHUP", daemon->hup_uid, daemon->hup_pid},
+                          &error);
     }
     return NULL;
 }

@@ -18,6 +18,8 @@ typedef struct aom_daemon {
     aom_beacon reloads;    /* one more for each that a signal asks for */
     _Atomic uid_t hup_uid; /* who sent the last */
     _Atomic pid_t hup_pid;
+    /* Through a whole reload, so that an older reading of the file never follows a newer. */
+    pthread_mutex_t reloading;
     pthread_mutex_t lock; /* over the next */
     aom_error reload_error;
 } aom_daemon;

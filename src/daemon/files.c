@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -74,9 +75,21 @@ int aom_file_replace(const char *path, const char *text, aom_error *error)
     return code != 0 ? code : aom_file_settle(path, error);
 }
 
+static bool ends_within_a_line(const char *path)
+{
+    char last = '\n';
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+    if (file < 0)
+        return false;
+    bool within = lseek(file, -1, SEEK_END) >= 0 && read(file, &last, 1) == 1 && last != '\n';
+    close(file);
+    return within;
+}
+
 int aom_file_append(const char *path, const char *text, aom_error *error)
 {
-    return write_text(path, O_APPEND, text, error);
+    int code = ends_within_a_line(path) ? write_text(path, O_APPEND, "\n", error) : 0;
+    return code != 0 ? code : write_text(path, O_APPEND, text, error);
 }
 
 int aom_file_remove(const char *path, aom_error *error)

@@ -131,7 +131,7 @@ int main(int argc, char **argv)
                                             {"version", no_argument, NULL, 'V'},
                                             {"reset-state", no_argument, NULL, 'R'},
                                             {0}};
-    aom_daemon self = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    aom_daemon self = {.reloading = PTHREAD_MUTEX_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER};
     bool only_check = false;
     for (int option; (option = getopt_long(argc, argv, "c:hV", options, NULL)) != -1;) {
         switch (option) {

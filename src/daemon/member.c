@@ -6,8 +6,7 @@
 
 #include "base/log.h"
 
-/* Beside the socket, so that it holds without state_dir; in state_dir, so that it outlasts a boot.
- */
+/* Beside the socket, to hold without state_dir; in state_dir, to outlast a boot. */
 static size_t list_markers(const aom_member *member, aom_path_text markers[2])
 {
     markers[0] = aom_path_format("%s.%s.open", member->socket, member->name);
@@ -43,8 +42,7 @@ static int recover(aom_member *member, bool reset_state, aom_loop_start_state *s
     aom_store *store = &member->store;
     int code = store->folder.text[0] ? aom_store_claim(store, error) : 0;
     state->cause = was_open(member) ? AOM_CAUSE_RESTART : AOM_CLOSED;
-    if (code == 0 && reset_state && store->folder.text[0] &&
-        access(aom_store_path(store, "state").text, F_OK) == 0)
+    if (code == 0 && reset_state && aom_store_is_used(store))
         code = aom_store_set_aside(store, "reset", error);
     if (code == 0)
         code =
@@ -84,15 +82,19 @@ int aom_member_create(aom_member *member, aom_site *site, aom_config *config, si
         return aom_fail_within(error, code, "%s: state_dir", config->state_origin.text);
     }
     bool overridden = state.recipe->overridden != 0;
+    member->edits = state.previous ? aom_recipe_differences(state.previous, state.recipe) : NULL;
     code = aom_loop_create(site, &state, placement, &member->loop, error);
-    if (code != 0)
-        aom_store_release(&member->store);
-    return code != 0 && overridden ? mention_store(&member->store, code, error) : code;
+    if (code == 0)
+        return 0;
+    aom_store_release(&member->store);
+    json_decref(member->edits);
+    return overridden ? mention_store(&member->store, code, error) : code;
 }
 
 void aom_member_destroy(aom_member *member)
 {
     aom_loop_destroy(member->loop);
+    json_decref(member->edits);
     aom_store_release(&member->store);
 }
 
@@ -103,6 +105,8 @@ int aom_member_check(aom_site *site, const aom_config *config, size_t index, boo
     aom_store store = aom_store_at(reset_state ? "" : config->state_dir, configured->name);
     aom_recipe *recipe = NULL, *unedited = NULL;
     int code = aom_store_restore(&store, configured, &recipe, &unedited, error);
+    if (code == EBADMSG)
+        aom_error_prepend(error, code, "it is damaged, so a start would set it aside");
     if (code != 0)
         return aom_fail_within(error, code, "%s: state_dir", config->state_origin.text);
     code = aom_loop_check(site, recipe, error);

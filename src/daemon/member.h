@@ -15,13 +15,17 @@ typedef struct aom_member {
     /* Only within a change. */
     aom_loop_settings *configured; /* as last read from the file */
     aom_store store;
+    json_t *edits; /* that won over stored values at the start, or NULL */
 } aom_member;
 
 /* Of the configuration's loop `index`, with its stored state. Needs no destroying if it fails. */
 int aom_member_create(aom_member *member, aom_site *site, aom_config *config, size_t index,
                       const aom_placement *placement, bool reset_state, aom_error *error);
+/* Once the start has succeeded: drops from the stored state what lost to an edit, so that undoing
+ * the edit does not revive it, and removes what a kill left half written. */
+void aom_member_settle(aom_member *member);
 void aom_member_destroy(aom_member *member);
-/* What that would find. Writes nothing. */
+/* What aom_member_create would find. Writes nothing. */
 int aom_member_check(aom_site *site, const aom_config *config, size_t index, bool reset_state,
                      aom_error *error);
 

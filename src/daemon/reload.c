@@ -1,6 +1,10 @@
 /* Reading the configuration again. */
+#include <inttypes.h>
 #include <string.h>
 
+#include <systemd/sd-daemon.h>
+
+#include "base/clock.h"
 #include "base/log.h"
 #include "daemon/daemon.h"
 
@@ -82,6 +86,8 @@ int aom_daemon_reload(aom_daemon *daemon, const aom_author *author, aom_error *e
 {
     aom_config fresh;
     aom_amendment amendments[AOM_MAX_LOOPS];
+    pthread_mutex_lock(&daemon->reloading);
+    sd_notifyf(0, "RELOADING=1\nMONOTONIC_USEC=%" PRId64, aom_now() / AOM_US);
     int code = aom_config_read(daemon->config_path, &fresh, error);
     if (code == 0)
         code = check_general(daemon, &fresh, error);
@@ -96,5 +102,10 @@ int aom_daemon_reload(aom_daemon *daemon, const aom_author *author, aom_error *e
         aom_log(AOM_LOG_ERROR, "the reload is refused: %s", error->message);
     else
         aom_log(AOM_LOG_INFO, "reloaded %s", daemon->config_path);
+    /* A line break would begin another of systemd's variables. */
+    const char *cause = code != 0 ? error->message : "";
+    sd_notifyf(0, "READY=1\nSTATUS=%s%.*s", code != 0 ? "The last reload was refused: " : "",
+               (int)strcspn(cause, "\n"), cause);
+    pthread_mutex_unlock(&daemon->reloading);
     return code;
 }

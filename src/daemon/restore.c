@@ -134,7 +134,7 @@ static int restore(aom_store *store, const aom_loop_settings *configured, aom_re
     int code = store->folder.text[0] ? aom_file_read(path.text, MOST_BYTES, &text, &length, error)
                                      : ENOENT;
     if (code != 0)
-        return code == ENOENT ? 0 : as_damage(code);
+        return code == ENOENT && !aom_store_is_used(store) ? 0 : as_damage(code);
     json_t *state = NULL;
     code = parse(text, length, &state, error);
     store->serial = (uint64_t)json_integer_value(json_object_get(state, "serial"));

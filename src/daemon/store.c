@@ -36,6 +36,13 @@ aom_path_text aom_store_array_path(const aom_store *store, aom_array_key key, ui
                            serial);
 }
 
+/* The log is begun after `state`, and so tells one that is lost from one that never was. */
+bool aom_store_is_used(const aom_store *store)
+{
+    return store->folder.text[0] && (access(aom_store_path(store, "state").text, F_OK) == 0 ||
+                                     access(aom_store_path(store, "changes.log").text, F_OK) == 0);
+}
+
 static int make_folder(const char *path, aom_error *error)
 {
     if (mkdir(path, 0777) == 0)
@@ -57,7 +64,8 @@ int aom_store_claim(aom_store *store, aom_error *error)
         return aom_fail_system(error, errno, "cannot use %s", folder);
     if (flock(store->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return aom_fail(error, EBUSY, "another aomatmuld keeps its state in %s", folder);
-    return 0;
+    /* A daemon that was killed may have renamed `state` and no more, and its old arrays go next. */
+    return aom_file_settle(aom_store_path(store, "state").text, error);
 }
 
 void aom_store_release(aom_store *store)
@@ -178,7 +186,7 @@ static bool is_spare(const aom_recipe *recipe, const char *name)
         return digits > 0 && strcmp(serial + digits, ".npy") == 0 &&
                !(array && array->stored == strtoull(serial, NULL, 10));
     }
-    return strncmp(name, ".aomatmul-", strlen(".aomatmul-")) == 0;
+    return strcmp(name, "state.new") == 0 || strncmp(name, ".aomatmul-", strlen(".aomatmul-")) == 0;
 }
 
 void aom_store_tidy(const aom_store *store, const aom_recipe *recipe)

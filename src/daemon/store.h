@@ -16,6 +16,8 @@ typedef struct aom_store {
 aom_store aom_store_at(const char *state_dir, const char *loop);
 aom_path_text aom_store_path(const aom_store *store, const char *name);
 aom_path_text aom_store_array_path(const aom_store *store, aom_array_key key, uint64_t serial);
+/* Whether anything has ever been stored there. */
+bool aom_store_is_used(const aom_store *store);
 
 /* Makes the folder, and keeps other daemons out of it. */
 int aom_store_claim(aom_store *store, aom_error *error);

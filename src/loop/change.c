@@ -1,6 +1,5 @@
 #include "loop/change.h"
 
-#include "array/shape.h"
 #include "base/clock.h"
 #include "loop/internal.h"
 
@@ -49,8 +48,16 @@ int aom_change_begin(aom_loop *loop, aom_change *change, aom_error *error)
 void aom_change_end(aom_change *change)
 {
     aom_loop *loop = change->loop;
+    if (change->forewarned) {
+        pthread_mutex_lock(&loop->tending);
+        loop->noted = -1;
+        aom_loop_note_course(loop);
+        pthread_mutex_unlock(&loop->tending);
+    }
+    /* A disk that is full must not be tried again at each write to a followed stream. */
+    bool stash = loop->previous && !change->passing;
     close_change(change);
-    for (int key = 0; loop->previous && key < AOM_MATRIX_KEYS; key++) {
+    for (int key = 0; stash && key < AOM_MATRIX_KEYS; key++) {
         aom_ingredient *matrix = loop->previous->ingredient[key];
         if (matrix && matrix != loop->recipe->ingredient[key])
             aom_ingredient_stash(matrix, loop->site->stash);
@@ -75,9 +82,24 @@ static void reconcile(aom_recipe *recipe, const aom_recipe *current, const aom_o
     if (form == AOM_FORM_STREAM &&
         aom_option_equal(option, &recipe->settings, &current->settings)) {
         recipe->ingredient[key] = aom_ingredient_hold(current->ingredient[key]);
-        if (aom_key_is_matrix(key))
+        if (aom_key_is_matrix(key) &&
+            recipe->settings.orientation[key] == current->settings.orientation[key])
             recipe->reading[key] = current->reading[key];
     }
+}
+
+/* An override is an array or a value, never a path. */
+static int require_arrays(const aom_recipe *recipe, aom_error *error)
+{
+    for (int key = 0; key < AOM_ARRAY_KEYS; key++)
+        if (recipe->settings.array[key].form == AOM_FORM_FILE &&
+            recipe->overridden & aom_option_bit(aom_array_option(key)))
+            return aom_fail(error, ENOENT,
+                            "loop \"%s\" cannot roll back: it never ran with the %s in %s; load "
+                            "that file, or name it in the configuration again",
+                            recipe->settings.name, aom_array_roles[key].key,
+                            recipe->settings.array[key].path);
+    return 0;
 }
 
 int aom_change_roll_back(aom_change *change, const aom_loop_settings *configured, aom_error *error)
@@ -95,18 +117,18 @@ int aom_change_roll_back(aom_change *change, const aom_loop_settings *configured
     for (const aom_option *option = aom_loop_options; option->key; option++)
         if (option->live)
             reconcile(change->recipe, loop->recipe, option, configured);
-    return 0;
+    return require_arrays(change->recipe, error);
 }
 
 /* A file that was read again and is the same costs no preparation, and is no change. */
 static void keep_equal_files(aom_recipe *recipe, const aom_recipe *before)
 {
     for (int key = 0; key < AOM_ARRAY_KEYS; key++) {
-        aom_ingredient **new = &recipe->ingredient[key], *old = before->ingredient[key];
-        if (recipe->settings.array[key].form == AOM_FORM_FILE && *new &&old &&*new != old &&
-            (*new)->array.data && aom_ingredient_equal(*new, old)) {
-            aom_ingredient_drop(*new);
-            *new = aom_ingredient_hold(old);
+        aom_ingredient *read = recipe->ingredient[key], *old = before->ingredient[key];
+        if (recipe->settings.array[key].form == AOM_FORM_FILE && read && old && read != old &&
+            aom_ingredient_equal(read, old)) {
+            aom_ingredient_drop(read);
+            recipe->ingredient[key] = aom_ingredient_hold(old);
         }
     }
 }
@@ -146,6 +168,24 @@ int aom_change_prepare(aom_change *change, aom_error *error)
     return change->loop->set ? error->code = EINVAL : 0;
 }
 
+static bool reverses_sign(const aom_recipe *before, const aom_recipe *after)
+{
+    return aom_recipe_has(before, AOM_KEY_GAIN) != aom_recipe_has(after, AOM_KEY_GAIN);
+}
+
+void aom_change_forewarn(aom_change *change)
+{
+    aom_loop *loop = change->loop;
+    if (!loop->note_open || !reverses_sign(change->current, change->recipe))
+        return;
+    pthread_mutex_lock(&loop->tending);
+    aom_loop_note_course(loop);
+    change->forewarned = loop->noted == AOM_CLOSED;
+    if (change->forewarned)
+        loop->note_open(loop->context, aom_cause_text(AOM_CAUSE_FILTER));
+    pthread_mutex_unlock(&loop->tending);
+}
+
 static bool is_a_change(const aom_recipe *before, const aom_recipe *after)
 {
     for (const aom_option *option = aom_loop_options; option->key; option++)
@@ -170,8 +210,11 @@ static int hand_over(aom_change *change, aom_error *error)
     change->set = set;
     loop->changes++;
     aom_loop_tend_outlets(loop);
-    if (loop->path)
+    if (!loop->path && change->forewarned)
+        aom_course_open(&loop->course, AOM_CAUSE_FILTER);
+    if (loop->path || change->forewarned)
         aom_loop_note_course(loop);
+    change->forewarned = false;
     return 0;
 }
 
@@ -210,8 +253,7 @@ static bool was_tried(const aom_loop *loop, const aom_sides *sides)
 {
     int result = loop->tried_result.code;
     return result != 0 && (result == EAGAIN || aom_now() - loop->tried_at < RETRY_TIME) &&
-           aom_shape_equal(&loop->tried.inputs.shape, &sides->inputs.shape) &&
-           aom_shape_equal(&loop->tried.outputs.shape, &sides->outputs.shape);
+           aom_sides_equal(&loop->tried, sides);
 }
 
 int aom_loop_resolve(aom_loop *loop, aom_error *error)
@@ -226,6 +268,10 @@ int aom_loop_resolve(aom_loop *loop, aom_error *error)
     aom_change change;
     int code = open_change(loop, &change, error);
     change.passing = true;
+    /* A change that was taken while waiting may have kept an update that is stale or wrong. */
+    for (int key = 0; code == 0 && key < AOM_ARRAY_KEYS; key++)
+        if (change.recipe->settings.array[key].form == AOM_FORM_STREAM)
+            aom_recipe_forget(change.recipe, key);
     if (code == 0)
         code = prepare(&change, error);
     if (code == 0)

@@ -11,7 +11,8 @@ typedef struct aom_change {
     const aom_recipe *current; /* the loop's */
     aom_recipe *recipe;
     aom_parameters *set;
-    bool passing; /* a followed stream's: a rollback passes over it */
+    bool passing;    /* a followed stream's: a rollback passes over it */
+    bool forewarned; /* and not committed */
 } aom_change;
 
 int aom_change_begin(aom_loop *loop, aom_change *change, aom_error *error);
@@ -20,6 +21,9 @@ int aom_change_begin(aom_loop *loop, aom_change *change, aom_error *error);
 int aom_change_roll_back(aom_change *change, const aom_loop_settings *configured, aom_error *error);
 /* Everything slow, and nearly everything that can fail. */
 int aom_change_prepare(aom_change *change, aom_error *error);
+/* Before the change is stored. If it will open the loop, notes that now, so that no restart finds
+ * the loop closed with its sign reversed. */
+void aom_change_forewarn(aom_change *change);
 /* Between two frames. Fails only if the streams have changed since the preparation. */
 int aom_change_commit(aom_change *change, aom_error *error);
 void aom_change_end(aom_change *change);

@@ -15,23 +15,27 @@ typedef struct watch {
     char name[AOM_NAME_BYTES]; /* "" if the key follows nothing */
     aom_stream *stream;
     aom_stamp in_use, latest; /* zeros for a stream that is absent */
+    bool readable;            /* not in the middle of a write */
     int64_t next_log;
 } watch;
 
 typedef struct follower {
     aom_loop *loop;
     uint64_t changes; /* of the loop, when the watches were last brought up to date */
+    aom_sides sides;  /* likewise */
     bool resolved;
     watch watch[AOM_ARRAY_KEYS];
 } follower;
 
-/* True if the recipe has changed. */
+/* True if the recipe or the sides have changed, since an update that was refused may fit now. */
 static bool read_recipe(follower *self)
 {
     aom_loop *loop = self->loop;
     pthread_mutex_lock(&loop->tending);
-    bool changed = self->changes != loop->changes + 1;
+    bool changed =
+        self->changes != loop->changes + 1 || !aom_sides_equal(&self->sides, &loop->sides);
     self->changes = loop->changes + 1;
+    self->sides = loop->sides;
     self->resolved = loop->set;
     for (int key = 0; changed && key < AOM_ARRAY_KEYS; key++) {
         watch *it = &self->watch[key];
@@ -61,7 +65,10 @@ static bool look(const follower *self, watch *it)
         aom_stream_open_read_only(self->loop->site->directory, it->name, &it->stream, NULL);
     aom_stamp before = it->latest;
     it->latest = it->stream ? aom_stamp_of(it->stream) : (aom_stamp){0};
-    return !aom_stamp_equal(&before, &it->latest);
+    /* A writer counts before it lowers its flag, and may stall between the two. */
+    bool was_readable = it->readable;
+    it->readable = it->stream && aom_stream_peek(it->stream, &(aom_frame){0});
+    return !aom_stamp_equal(&before, &it->latest) || (it->readable && !was_readable);
 }
 
 static void report(follower *self, int key, const aom_error *refusal)
@@ -127,6 +134,15 @@ static void take_what_fits(follower *self, unsigned keys)
             take(self, 1U << key);
 }
 
+static void clear_errors(aom_loop *loop, unsigned but_keys)
+{
+    pthread_mutex_lock(&loop->tending);
+    for (int key = 0; key < AOM_ARRAY_KEYS; key++)
+        if (!(but_keys >> key & 1))
+            json_object_del(loop->follow_errors, aom_array_roles[key].key);
+    pthread_mutex_unlock(&loop->tending);
+}
+
 /* False if nothing is followed. */
 static bool follow(follower *self)
 {
@@ -145,7 +161,8 @@ static bool follow(follower *self)
         pthread_mutex_lock(&self->loop->changing);
         self->loop->tried_result.code = 0;
         pthread_mutex_unlock(&self->loop->changing);
-    } else if (news && behind) {
+    } else if (any && news) {
+        clear_errors(self->loop, behind);
         take_what_fits(self, behind);
     }
     return any;

@@ -33,16 +33,22 @@ static bool make_filter(aom_parameters *set, const aom_recipe *recipe, const aom
     set->gain = expand(recipe, AOM_KEY_GAIN, 0);
     set->mult = expand(recipe, AOM_KEY_MULT, 1);
     set->limit = expand(recipe, AOM_KEY_LIMIT, INFINITY);
+    if (!set->gain || !set->mult || !set->limit)
+        return false;
     if (before && before->state && before->projection == set->projection &&
         before->modes == set->modes) {
         set->state = before->state;
         set->state->holders++;
-    } else if ((set->state = malloc(sizeof *set->state))) {
-        *set->state = (aom_state){.holders = 1,
-                                  .c = aom_lines_alloc(set->modes, sizeof(double)),
-                                  .next = aom_lines_alloc(set->modes, sizeof(double))};
+        /* Its other fields are the frame's thread's. */
+        return true;
     }
-    return set->gain && set->mult && set->limit && set->state && set->state->c && set->state->next;
+    set->state = malloc(sizeof *set->state);
+    if (!set->state)
+        return false;
+    *set->state = (aom_state){.holders = 1,
+                              .c = aom_lines_alloc(set->modes, sizeof(double)),
+                              .next = aom_lines_alloc(set->modes, sizeof(double))};
+    return set->state->c && set->state->next;
 }
 
 static float rounded_down(double value)

@@ -115,8 +115,8 @@ static int solve_by_eigenvectors(const problem *p, aom_error *error)
 static int invert_tall(const aom_matrix_view *tall, aom_array *result, aom_error *error)
 {
     size_t m = tall->rows, k = tall->columns;
-    if (m > INT_MAX)
-        return aom_fail(error, EFBIG, "it is too large for LAPACK");
+    if (k == 0 || m > INT_MAX)
+        return aom_fail(error, EINVAL, "it is empty, or too large for LAPACK");
     problem p = {.m = (int)m, .k = (int)k};
     int code = load(&p.call, error);
     if (code == 0)

@@ -127,7 +127,8 @@ int aom_ingredient_follow(aom_array_key key, const char *directory, const char *
 
 bool aom_ingredient_equal(const aom_ingredient *a, const aom_ingredient *b)
 {
-    return a->crc == b->crc && aom_shape_equal(&a->array.shape, &b->array.shape) &&
+    return a->array.data && b->array.data && a->crc == b->crc &&
+           aom_shape_equal(&a->array.shape, &b->array.shape) &&
            memcmp(a->array.data, b->array.data, bytes_of(&a->array)) == 0;
 }
 

@@ -42,7 +42,7 @@ int aom_ingredient_follow(aom_array_key key, const char *directory, const char *
                           aom_ingredient **ingredient, aom_error *error);
 aom_stamp aom_stamp_of(const aom_stream *stream);
 bool aom_stamp_equal(const aom_stamp *a, const aom_stamp *b);
-/* Neither may be stashed. */
+/* One that is stashed equals nothing. */
 bool aom_ingredient_equal(const aom_ingredient *a, const aom_ingredient *b);
 
 /* Moves a large array to a nameless file, if one can be written. `folder` may be NULL. */

@@ -6,6 +6,12 @@
 
 #include "array/shape.h"
 
+bool aom_sides_equal(const aom_sides *a, const aom_sides *b)
+{
+    return aom_shape_equal(&a->inputs.shape, &b->inputs.shape) &&
+           aom_shape_equal(&a->outputs.shape, &b->outputs.shape);
+}
+
 aom_recipe *aom_recipe_create(const aom_loop_settings *settings)
 {
     aom_recipe *recipe = calloc(1, sizeof *recipe);

@@ -12,6 +12,8 @@ typedef struct aom_sides {
     aom_side inputs, outputs;
 } aom_sides;
 
+bool aom_sides_equal(const aom_sides *a, const aom_sides *b);
+
 typedef struct aom_recipe {
     aom_loop_settings settings;
     aom_ingredient *ingredient[AOM_ARRAY_KEYS]; /* NULL: no array, or one that has not been read */
