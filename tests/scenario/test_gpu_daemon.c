@@ -9,6 +9,8 @@ int main(void)
         REAL_DATA_CHECKS(cublas),
         scene_test_with(matrices_are_loaded_under_frames, resident),
         scene_test_with(matrices_are_loaded_under_frames, cublas),
+        scene_test_with(a_thousand_swaps_mix_nothing, resident),
+        scene_test_with(a_thousand_swaps_mix_nothing, cublas),
         scene_test_with(sigterm_stops_it_under_frames, resident),
         scene_test_with(sigterm_stops_it_under_frames, cublas),
     };

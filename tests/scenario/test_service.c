@@ -70,7 +70,7 @@ static void a_misspelt_key_would_be_noticed(void **state)
     free(said);
 }
 
-static void the_units_start_the_installed_daemon(void **state)
+static void the_units_start_and_reload_the_installed_daemon(void **state)
 {
     (void)state;
     const char *const configurations[] = {"etc/aomatmul/aomatmul.conf", "etc/aomatmul/%i.conf"};
@@ -82,6 +82,7 @@ static void the_units_start_the_installed_daemon(void **state)
                  installed(configurations[i]).text);
         char *unit = read_file(unit_path(units[i]).text, NULL);
         assert_contains(unit, line);
+        assert_contains(unit, "\nExecReload=/bin/kill -HUP $MAINPID\n");
         free(unit);
     }
 }
@@ -103,7 +104,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(the_units_verify_without_complaint),
         scratch_test(a_misspelt_key_would_be_noticed),
-        cmocka_unit_test(the_units_start_the_installed_daemon),
+        cmocka_unit_test(the_units_start_and_reload_the_installed_daemon),
         cmocka_unit_test(the_units_keep_shared_sockets_and_hide_no_streams),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,9 +1,13 @@
 #include "support/daemon_checks.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
+#include <aomatmul/control.h>
+
+#include "base/thread.h"
 #include "rig/hardware.h"
 
 static void require_backend(const scene *self)
@@ -179,6 +183,81 @@ void matrices_are_loaded_under_frames(void **state)
         assert_int_equal(scene_number(self, loop, "frames"), loop->camera.count);
         assert_int_equal(scene_number(self, loop, "missed"), 0);
     }
+    scene_stop(self);
+}
+
+enum {
+    SWAPS = 1000,
+    SWAPPED_ROWS = 37,
+    SWAPPED_COLUMNS = 211,
+};
+
+/* On the heap, since its thread outlives a test that fails. */
+typedef struct swapper {
+    aom_control *control;
+    float matrix[2][SWAPPED_ROWS * SWAPPED_COLUMNS]; /* for even and odd generations */
+    atomic_llong seen;                               /* the generation of the last frame checked */
+    atomic_bool failed;
+    aom_error error;
+} swapper;
+
+/* Each load waits for a frame of the one before, so that every generation is checked. */
+static void *swap(void *argument)
+{
+    swapper *self = argument;
+    for (int generation = 2; generation <= SWAPS + 1 && !self->failed; generation++) {
+        for (int64_t end = aom_now() + PATIENCE; self->seen < generation - 1 && aom_now() < end;)
+            aom_sleep(50 * AOM_US);
+        aom_array matrix = {AOM_FLOAT32, SHAPE(SWAPPED_ROWS, SWAPPED_COLUMNS),
+                            self->matrix[generation % 2]};
+        self->failed = aom_control_load(self->control, "ho", "matrix", &matrix,
+                                        AOM_ORIENTATION_AUTO, NULL, &self->error) != 0;
+    }
+    return NULL;
+}
+
+static void swap_under_frames(scene *self, client *loop)
+{
+    aom_error error;
+    swapper *it = calloc(1, sizeof *it);
+    assert_non_null(it);
+    random_fill(&loop->seed, it->matrix[0], COUNT(it->matrix[0]));
+    memcpy(it->matrix[1], loop->matrix, sizeof it->matrix[1]);
+    assert_ok(aom_control_connect(self->daemon.socket.text, &it->control, &error));
+    pthread_t thread;
+    assert_ok(aom_thread_start(&thread, "swapper", swap, it, &error));
+    for (int64_t deadline = aom_now() + PATIENCE; it->seen <= SWAPS;) {
+        if (it->failed)
+            fail_because("%s", it->error.message);
+        assert_true(aom_now() < deadline);
+        client_send_random(loop);
+        aom_sync_row row = client_await_end(loop);
+        assert_int_equal(row.outcome, AOM_PUBLISHED);
+        assert_in_range(row.generation, it->seen, it->seen + 1);
+        memcpy(loop->matrix, it->matrix[row.generation % 2], sizeof it->matrix[0]);
+        client_expect(loop);
+        if (row.generation > it->seen)
+            deadline = aom_now() + PATIENCE;
+        it->seen = row.generation;
+    }
+    pthread_join(thread, NULL);
+    aom_control_close(it->control);
+    free(it);
+}
+
+void a_thousand_swaps_mix_nothing(void **state)
+{
+    scene *self = *state;
+    require_backend(self);
+    client *loop = scene_add(self, "ho", SWAPPED_ROWS, SWAPPED_COLUMNS);
+    partition(self, loop, 2, "columns");
+    /* Spinning threads that must share cores would make this take minutes. */
+    client_keys(loop, "wait = \"block\";");
+    scene_start(self);
+    swap_under_frames(self, loop);
+    assert_int_equal(scene_number(self, loop, "matrix.generation"), SWAPS + 1);
+    assert_int_equal(scene_number(self, loop, "published"), loop->camera.count);
+    assert_int_equal(scene_number(self, loop, "missed"), 0);
     scene_stop(self);
 }
 

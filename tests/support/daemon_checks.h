@@ -21,6 +21,7 @@ void magaox_matches_float64(void **state);
         scene_test_with(magaox_matches_float64, backend)
 
 void matrices_are_loaded_under_frames(void **state);
+void a_thousand_swaps_mix_nothing(void **state);
 void sigterm_stops_it_under_frames(void **state);
 
 #endif

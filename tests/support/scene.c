@@ -66,8 +66,14 @@ void scene_configure(scene *self)
             loop->keys);
         assert_true(used < sizeof loops);
     }
-    assert_int_equal(self->daemon.process.pid, 0);
-    assert_ok(rig_daemon_configure(&self->daemon, &self->scratch, "daemon", loops, &error));
+    rig_process running = self->daemon.process;
+    int code = rig_daemon_configure(&self->daemon, &self->scratch, "daemon", loops, &error);
+    self->daemon.process = running;
+    assert_ok(code);
+    FILE *file = fopen(self->daemon.config.text, "ae");
+    assert_non_null(file);
+    fputs(self->general, file);
+    assert_int_equal(fclose(file), 0);
 }
 
 void scene_launch(scene *self)

@@ -22,6 +22,7 @@ typedef struct scene {
     rig_process other; /* for a test's second program, so that a failure does not leave it behind */
     client clients[SCENE_LOOPS];
     size_t count;
+    char general[256];     /* keys outside `loops` */
     const void *parameter; /* what scene_test_with was given */
 } scene;
 
@@ -38,7 +39,8 @@ client *scene_add_bare(scene *self, const char *name, size_t rows, size_t column
 /* The same with float32 streams NAME_in and NAME_out. */
 client *scene_add(scene *self, const char *name, size_t rows, size_t columns);
 
-/* Writes the configuration. Loop i begins on line 2i + 1, and its own keys are on the next. */
+/* Writes the configuration, also under a running daemon. Loop i begins on line 2i + 1, and its own
+ * keys are on the next. */
 void scene_configure(scene *self);
 /* Configures and starts the daemon, whose loops may be left waiting. */
 void scene_launch(scene *self);
