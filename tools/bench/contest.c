@@ -1,5 +1,6 @@
 #include "bench/contest.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -47,7 +48,7 @@ static int measure(bench_contest *contest, aom_error *error)
     if (code == 0)
         code = start_all(contest, &scratch, error);
     if (code == 0)
-        code = bench_rounds_play(contest, error);
+        code = bench_rounds_play(contest, scratch.streams, error);
     for (size_t i = 0; i < contest->count; i++) {
         bench_contender *contender = &contest->contenders[i];
         if (code == 0 && contest->options.rest)
@@ -84,7 +85,7 @@ static int conclude(bench_contest *contest, aom_error *error)
 int bench_contest_run(bench_contest *contest, const bench_options *options, aom_error *error)
 {
     *contest = (bench_contest){.options = *options,
-                               .workload = {options->rows, options->columns, options->frames}};
+                               .workload = {options->rows, options->columns, options->frames, 0}};
     enlist(contest);
     /* The daemons inherit it. */
     if (bench_models_avx2(options) && setenv("OPENBLAS_CORETYPE", aom_blas_avx2_core(), 1) != 0)
@@ -102,13 +103,14 @@ int bench_contest_judge(const bench_contest *contest, aom_error *error)
         if (contender->tally.checked == 0)
             return aom_fail(error, EIO, "loop \"%s\" answered none of the frames that are checked",
                             contender->name);
+        double worst = fmax(contender->tally.error, contender->swaps.error);
         bool half = !contender->baseline && contest->options.precision == AOM_PRECISION_F16;
         double limit = half ? WORST_F16_ERROR : WORST_ERROR;
-        if (contender->tally.error > limit)
+        if (worst > limit)
             return aom_fail(error, ERANGE,
                             "loop \"%s\" gave a command that is %.2g from the float64 product; "
                             "the limit is %g",
-                            contender->name, contender->tally.error, limit);
+                            contender->name, worst, limit);
     }
     return 0;
 }

@@ -23,6 +23,7 @@ static const option table[] = {
     {"--devices", .parse = bench_parse_devices},
     {"--cores", .parse = bench_parse_cores},
     {"--frames", .parse = bench_parse_frames},
+    {"--swaps", .parse = bench_parse_swaps},
     {"--rate", .parse = bench_parse_rate},
     {"--precision", .words = aom_precision_names, FIELD(precision)},
     {"--engine", .words = aom_engine_names, FIELD(engine)},
