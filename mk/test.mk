@@ -4,6 +4,8 @@ TESTS ?= $(patsubst tests/%.c,%,$(sort $(wildcard tests/unit/test_*.c) \
 	$(wildcard tests/scenario/test_*.c)))
 TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,$(TESTS))
 TEST_SUPPORT := $(BUILD)/obj/support.a
+# Libraries that tests put in a program's way.
+MOCKS := $(patsubst tests/mock/%.c,$(BUILD)/tests/mock/lib%.so.1,$(wildcard tests/mock/*.c))
 # Golden streams and real instrument data. Tests that need them skip when they are absent.
 export AOMATMUL_TEST_DATA ?= $(abspath ../shared)
 
@@ -19,7 +21,11 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(TEST_SUPPORT) $(INTERNAL)
 	@mkdir -p $(@D)
 	@$(LINK) -Wl,-rpath,'$$ORIGIN/../../lib' $^ -lcmocka $(LIBS) -o $@
 
-test-programs: $(TEST_PROGRAMS) $(if $(filter scenario/%,$(TESTS)),all) $(CUDA_MODULE)
+$(BUILD)/tests/mock/lib%.so.1: $(BUILD)/obj/tests/mock/%.o
+	@mkdir -p $(@D)
+	@$(LINK) -shared $^ -ldl -o $@
+
+test-programs: $(TEST_PROGRAMS) $(if $(filter scenario/%,$(TESTS)),all $(MOCKS)) $(CUDA_MODULE)
 
 check: test-programs
 	@tests/run $(TEST_PROGRAMS)

@@ -52,6 +52,8 @@ static const command commands[] = {
      "poke each actuator or mode by A (0.01), and save the response as FITS"},
     {"measure-delay", "LOOP [--amplitude A] [--frames N] [--repeats N] [--timeout S]", 1, 1,
      ctl_measure_delay, NULL, "step the mirror by A (0.01), and report the delay in frames"},
+    {"doctor", "[--root DIR]", 0, 0, ctl_doctor, NULL,
+     "check this host's tuning, or that under DIR/proc and DIR/sys; needs no daemon"},
     {0},
 };
 /* clang-format on */
@@ -107,7 +109,8 @@ int ctl_dispatch(ctl_session *session, int count, char **words, aom_error *error
         return refuse_command(words[0], error);
     if (check_usage(session, it, count - 1, words + 1, error) != 0)
         return CTL_WRONG_USAGE;
-    int code = aom_control_connect(session->socket, &session->control, error);
+    int code =
+        it->run == ctl_doctor ? 0 : aom_control_connect(session->socket, &session->control, error);
     if (code == 0)
         code = it->run(session, words + 1, error);
     aom_control_close(session->control);

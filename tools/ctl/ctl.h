@@ -20,7 +20,7 @@ typedef struct ctl_session {
 /* `words` follow the command's name, and end with NULL. Returns 0 or an errno value. */
 typedef int ctl_command(ctl_session *session, char **words, aom_error *error);
 
-ctl_command ctl_status, ctl_top, ctl_record;
+ctl_command ctl_status, ctl_top, ctl_record, ctl_doctor;
 ctl_command ctl_change, ctl_load_one, ctl_revert, ctl_switch;
 ctl_command ctl_take_reference, ctl_measure_response, ctl_measure_delay;
 /* These look for wrong usage, before the daemon is asked anything. */

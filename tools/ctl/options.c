@@ -20,6 +20,7 @@ const ctl_option ctl_options[CTL_OPTIONS + 1] = {
     {"orientation", .kind = CTL_CHOICE, .choices = aom_orientation_names, .local = true},
     {"prometheus", .kind = CTL_FLAG, .local = true},
     {"repeats", .kind = CTL_COUNT, .least = 1},
+    {"root", .kind = CTL_PATH, .local = true},
     {"settle", .kind = CTL_COUNT},
     {"timeout", .kind = CTL_POSITIVE},
 };

@@ -20,7 +20,7 @@ typedef struct ctl_option {
     bool local; /* not a field of the request */
 } ctl_option;
 
-#define CTL_OPTIONS 9
+#define CTL_OPTIONS 10
 extern const ctl_option ctl_options[CTL_OPTIONS + 1];
 
 /* Checks the value, and adds it to the session's options. */

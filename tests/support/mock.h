@@ -1,0 +1,10 @@
+/* The libraries that are built from tests/mock. */
+#ifndef TESTS_SUPPORT_MOCK_H
+#define TESTS_SUPPORT_MOCK_H
+
+#include "support/testing.h"
+
+/* mock_path("libnvidia-ml.so.1"); with "", their folder. */
+test_path mock_path(const char *name);
+
+#endif
