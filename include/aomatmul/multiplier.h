@@ -9,6 +9,8 @@
 #include "error.h"
 
 #define AOM_MAX_PARTITIONS 64
+#define AOM_LEAST_WEIGHT 1e-6
+#define AOM_MOST_WEIGHT 1e6
 
 /* The GPUs of a process. Multipliers that may run at the same time on one card must be given the
  * same aom_devices, which divides the card among them and must outlive them. */
@@ -69,6 +71,11 @@ AOM_API int aom_multiplier_create(const aom_multiplier_config *config, aom_multi
                                   aom_error *error);
 /* Retire its matrices first. Accepts NULL. */
 AOM_API void aom_multiplier_destroy(aom_multiplier *multiplier);
+
+/* Matrices prepared from now on are shared out in proportion to these, one for each partition, from
+ * 1e-6 to 1e6. At first they are equal. With a column split, the result's bits depend on them. */
+AOM_API int aom_multiplier_weigh(aom_multiplier *multiplier, const double *weights, size_t count,
+                                 aom_error *error);
 
 /* Copies a matrix of any shape. One thread may prepare and retire while another multiplies. */
 AOM_API int aom_multiplier_prepare(aom_multiplier *multiplier, const aom_matrix_view *view,

@@ -8,7 +8,7 @@ static void print_values(FILE *out, const aom_option *option)
     static const char *const nouns[] = {
         [AOM_OPTION_NAME] = "a name",           [AOM_OPTION_PATH] = "a path",
         [AOM_OPTION_ARRAY] = "an array",        [AOM_OPTION_INTEGERS] = "a list of integers",
-        [AOM_OPTION_WORDS] = "a list of names",
+        [AOM_OPTION_WORDS] = "a list of names", [AOM_OPTION_REALS] = "a list of numbers",
     };
     switch (option->kind) {
     case AOM_OPTION_FLAG:

@@ -82,6 +82,8 @@ const aom_option aom_loop_options[] = {
      .help = "Keyword slots of a created output. milk replaces one whose number is not its own."},
     {"devices", AOM_OPTION_WORDS, AT(devices),
      .help = "`\"cpu\"` or `\"cuda:N\"` for each partition. Default: one, chosen by size."},
+    {"weights", AOM_OPTION_REALS, AT(weights), .least = AOM_LEAST_WEIGHT, .most = AOM_MOST_WEIGHT,
+     .help = "Each partition's share of the matrix. Default: equal, or by speed on unlike devices."},
     {"engine", AOM_OPTION_CHOICE, AT(engine), .choices = aom_engine_names,
      .help = "`\"auto\"` is `\"simd\"` on the CPU and `\"resident\"` on a GPU."},
     {"precision", AOM_OPTION_CHOICE, AT(precision), .choices = aom_precision_names,

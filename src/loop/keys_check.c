@@ -22,6 +22,9 @@ static const char *device_fault(const aom_loop_settings *settings, aom_error *er
         return FAULT("precision", "engine \"%s\" stores float32 only; \"f16\" needs \"%s\"",
                      aom_engine_names[settings->engine],
                      settings->engine == AOM_ENGINE_BLAS ? "simd" : "resident");
+    if (settings->weights.count > 0 && settings->weights.count != settings->devices.count)
+        return FAULT("weights", "`weights` needs one entry for each of `devices`: %zu, not %zu",
+                     settings->devices.count, settings->weights.count);
     size_t partitions = aom_settings_partitions(settings);
     if (settings->cores.count > 0 && settings->cores.count != partitions)
         return FAULT("cores", "`cores` needs one entry for each partition: %zu, not %zu",

@@ -4,31 +4,27 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "engine/engine.h"
+#include "loop/division.h"
 #include "loop/internal.h"
 #include "loop/keys.h"
 #include "multiplier/stages.h"
 
+/* Without `weights` it only checks, and so times no device. */
 static int choose_devices(aom_site *site, const aom_recipe *recipe, aom_words *devices,
-                          aom_error *error)
+                          aom_reals *weights, aom_error *error)
 {
     const aom_loop_settings *settings = &recipe->settings;
-    *devices = settings->devices;
-    if (devices->count > 0)
-        return 0;
-    bool gpu = aom_engine_needs_gpu(settings->engine);
-    if (settings->engine == AOM_ENGINE_AUTO) {
-        size_t elements = 0;
-        int code = aom_recipe_size(recipe, site->directory, &elements, error);
-        if (code != 0)
-            return code;
-        /* A stream that is absent may bring any size, and a GPU is never much the worse choice. */
-        bool large = elements >= AOM_LARGE_MATRIX || elements == 0;
-        gpu = large && aom_devices_gpu_count(site->devices, error) > 0;
-        if (large && !gpu)
-            aom_log(AOM_LOG_INFO, "loop \"%s\": using the CPU: %s", settings->name, error->message);
-    }
-    *devices = gpu ? (aom_words){1, {"cuda:0"}} : (aom_words){1, {"cpu"}};
-    return 0;
+    size_t elements = 0;
+    /* Where only the weights are open, a fault in the file is for resolving to report. */
+    int code = aom_recipe_size(recipe, site->directory, &elements, error);
+    if (code != 0 && settings->devices.count == 0 && settings->engine == AOM_ENGINE_AUTO)
+        return code;
+    aom_survey survey = aom_survey_of_host(site->devices);
+    if (!weights)
+        survey.time = NULL;
+    aom_division_devices(&survey, settings, elements, devices);
+    code = weights ? aom_division_weights(&survey, settings, elements, weights, error) : 0;
+    return code != 0 ? aom_blame(settings, "devices", error) : 0;
 }
 
 static int create_multiplier(aom_site *site, const aom_loop_settings *settings,
@@ -68,13 +64,16 @@ static int build(aom_loop *loop, aom_error *error)
 {
     const aom_loop_settings *settings = &loop->settings;
     aom_words devices;
+    aom_reals weights = {0};
     aom_error absence;
     int code = look_at_streams(loop->site, settings, &loop->sides, &absence, error);
     if (code == 0)
-        code = choose_devices(loop->site, loop->recipe, &devices, error);
+        code = choose_devices(loop->site, loop->recipe, &devices, &weights, error);
     if (code == 0)
         code = create_multiplier(loop->site, settings, &devices, loop->placement.spin,
                                  &loop->multipliers.wide, error);
+    if (code == 0 && weights.count > 0)
+        code = aom_multiplier_weigh(loop->multipliers.wide, weights.each, weights.count, error);
     if (code == 0)
         code = aom_multiplier_create(
             &(aom_multiplier_config){.isa = settings->isa, .shared = loop->site->devices},
@@ -154,7 +153,7 @@ static int check_devices(aom_site *site, const aom_recipe *recipe, aom_error *er
 {
     const aom_loop_settings *settings = &recipe->settings;
     aom_words devices;
-    int code = choose_devices(site, recipe, &devices, error);
+    int code = choose_devices(site, recipe, &devices, NULL, error);
     for (size_t i = 0; code == 0 && i < devices.count; i++) {
         int device = AOM_HOST;
         aom_device_parse(devices.each[i], AOM_ENGINE_AUTO, &device, NULL);

@@ -22,6 +22,7 @@ static size_t size_of(const aom_option *option)
         [AOM_OPTION_REAL] = sizeof(double),
         [AOM_OPTION_CHOICE] = sizeof(int),
         [AOM_OPTION_INTEGERS] = sizeof(aom_integers),
+        [AOM_OPTION_REALS] = sizeof(aom_reals),
         [AOM_OPTION_WORDS] = sizeof(aom_words),
     };
     return sizes[option->kind];
@@ -131,17 +132,22 @@ static int read_list(const aom_option *option, const json_t *value, void *field,
     if (count > AOM_MAX_PARTITIONS)
         return aom_fail(error, EINVAL, "must have at most %d entries", AOM_MAX_PARTITIONS);
     aom_integers integers = {.count = count};
+    aom_reals reals = {.count = count};
     aom_words words = {.count = count};
     for (size_t i = 0; i < count; i++) {
         const json_t *entry = json_array_get(value, i);
         int code = option->kind == AOM_OPTION_WORDS
                        ? read_text(entry, words.each[i], sizeof words.each[i] - 1, error)
+                   : option->kind == AOM_OPTION_REALS
+                       ? read_number(option, entry, &reals.each[i], error)
                        : read_integer(option, entry, &integers.each[i], error);
         if (code != 0)
             return aom_fail_within(error, code, "entry %zu", i + 1);
     }
     if (option->kind == AOM_OPTION_WORDS)
         *(aom_words *)field = words;
+    else if (option->kind == AOM_OPTION_REALS)
+        *(aom_reals *)field = reals;
     else
         *(aom_integers *)field = integers;
     return 0;

@@ -21,6 +21,7 @@ typedef enum aom_option_kind {
     AOM_OPTION_REAL,     /* double */
     AOM_OPTION_CHOICE,   /* int: a place in `choices` */
     AOM_OPTION_INTEGERS, /* aom_integers */
+    AOM_OPTION_REALS,    /* aom_reals */
     AOM_OPTION_WORDS,    /* aom_words */
 } aom_option_kind;
 

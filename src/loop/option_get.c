@@ -17,6 +17,14 @@ static json_t *list_of(const aom_option *option, const void *field)
     return list;
 }
 
+static json_t *reals_of(const aom_reals *reals)
+{
+    json_t *list = reals->count > 0 ? json_array() : json_null();
+    for (size_t i = 0; i < reals->count; i++)
+        json_array_append_new(list, json_real(reals->each[i]));
+    return list;
+}
+
 static json_t *array_of(const aom_array_setting *array, bool as_written)
 {
     char text[sizeof AOM_STREAM_PREFIX + PATH_MAX];
@@ -56,6 +64,8 @@ static json_t *get(const aom_option *option, const void *values, bool as_written
         return *real < option->least ? json_null() : json_real(*real);
     case AOM_OPTION_CHOICE:
         return json_string(option->choices[*integer]);
+    case AOM_OPTION_REALS:
+        return reals_of(field);
     default:
         return list_of(option, field);
     }

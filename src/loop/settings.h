@@ -37,6 +37,11 @@ typedef struct aom_integers {
     int each[AOM_MAX_PARTITIONS];
 } aom_integers;
 
+typedef struct aom_reals {
+    size_t count;
+    double each[AOM_MAX_PARTITIONS];
+} aom_reals;
+
 typedef struct aom_words {
     size_t count;
     char each[AOM_MAX_PARTITIONS][16];
@@ -78,6 +83,7 @@ typedef struct aom_loop_settings {
     aom_integers output_shape;
     int output_keywords;
     aom_words devices;
+    aom_reals weights;
     int engine, precision, split, layout, isa;
     int wait, priority, semaphore;
     aom_integers cores;

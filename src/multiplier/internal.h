@@ -23,7 +23,8 @@ struct aom_multiplier {
     aom_devices *own_devices;
     aom_axis split;
     pthread_mutex_t preparing;
-    const aom_matrix *current; /* of the latest frame */
+    double weight[AOM_MAX_PARTITIONS]; /* under `preparing` */
+    const aom_matrix *current;         /* of the latest frame */
     size_t partitions;
     aom_partition partition[AOM_MAX_PARTITIONS];
 };

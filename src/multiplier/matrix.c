@@ -18,7 +18,39 @@ static aom_axis choose_split(const aom_multiplier *multiplier, const aom_matrix_
     return enough ? AOM_AXIS_ROWS : AOM_AXIS_COLUMNS;
 }
 
-/* Shares differ in size by one line at most. */
+int aom_multiplier_weigh(aom_multiplier *multiplier, const double *weights, size_t count,
+                         aom_error *error)
+{
+    if (!weights || count != multiplier->partitions)
+        return aom_fail(error, EINVAL, "one weight is needed for each partition: %zu, not %zu",
+                        multiplier->partitions, weights ? count : 0);
+    for (size_t i = 0; i < count; i++)
+        if (!(weights[i] >= AOM_LEAST_WEIGHT && weights[i] <= AOM_MOST_WEIGHT))
+            return aom_fail(error, EINVAL, "partition %zu's weight must be from %g to %g, not %g",
+                            i, AOM_LEAST_WEIGHT, AOM_MOST_WEIGHT, weights[i]);
+    pthread_mutex_lock(&multiplier->preparing);
+    for (size_t i = 0; i < count; i++)
+        multiplier->weight[i] = weights[i];
+    pthread_mutex_unlock(&multiplier->preparing);
+    return 0;
+}
+
+/* Where a share begins, or with `index == shares` where the last ends. Each gets a line at least.
+ */
+static size_t boundary(const double *weight, size_t shares, size_t lines, size_t index)
+{
+    double total = 0, before = 0;
+    for (size_t i = 0; i < shares; i++)
+        total += weight[i];
+    size_t at = 0;
+    for (size_t i = 0; i < index; i++) {
+        before += weight[i];
+        size_t fair = (size_t)((double)lines * before / total);
+        at = aom_min_size(fair > at ? fair : at + 1, lines - (shares - 1 - i));
+    }
+    return index == shares ? lines : at;
+}
+
 static int prepare_shares(aom_multiplier *multiplier, const aom_matrix_view *view,
                           const aom_storage *storage, aom_matrix *matrix, aom_error *error)
 {
@@ -26,7 +58,8 @@ static int prepare_shares(aom_multiplier *multiplier, const aom_matrix_view *vie
     size_t lines = by_rows ? view->rows : view->columns;
     size_t shares = aom_min_size(multiplier->partitions, lines);
     for (size_t i = 0; i < shares; i++) {
-        size_t first = lines * i / shares, count = lines * (i + 1) / shares - first;
+        size_t first = boundary(multiplier->weight, shares, lines, i);
+        size_t count = boundary(multiplier->weight, shares, lines, i + 1) - first;
         aom_share *share = &matrix->share[i];
         share->first_row = by_rows ? first : 0;
         share->first_column = by_rows ? 0 : first;

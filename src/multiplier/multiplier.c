@@ -22,6 +22,7 @@ int aom_multiplier_adopt(const aom_multiplier_config *config, aom_engine *const 
     pthread_mutex_init(&self->preparing, NULL);
     for (size_t i = 0; i < config->partitions; i++) {
         aom_partition *partition = &self->partition[self->partitions++];
+        self->weight[i] = 1;
         snprintf(partition->device, sizeof partition->device, "%s", config->devices[i]);
         int code = aom_partition_open(partition, engines[i], i > 0, config->block, error);
         if (code != 0) {
