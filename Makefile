@@ -24,7 +24,7 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -ffp-contract=off -fPIC -fvisibility=hid
 	$(INSTRUMENT) $(CPPFLAGS) $(CFLAGS) $(FILE_FLAGS) -MMD -MP
 # RPATH, unlike RUNPATH, also serves the libraries' own needs, which a bundle relies on.
 LINK = $(CC) -pthread $(INSTRUMENT) $(LDFLAGS) -Wl,--as-needed,--disable-new-dtags
-LIBS := -lcfitsio -ljansson -lconfig -lsystemd -lz -ldl -lm
+LIBS := -lcfitsio -ljansson -lconfig -lsystemd -lhwloc -lz -ldl -lm
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 sources = $(sort $(wildcard $(addsuffix /*.c,$(1))))

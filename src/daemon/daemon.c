@@ -13,6 +13,7 @@
 #include "control/listener.h"
 #include "daemon/commands.h"
 #include "daemon/host.h"
+#include "loop/locality.h"
 
 static void fail(aom_daemon *daemon, const aom_error *error)
 {
@@ -23,6 +24,15 @@ static void fail(aom_daemon *daemon, const aom_error *error)
 static bool is_stopping(const aom_daemon *daemon)
 {
     return aom_beacon_get(&daemon->site.stop) != 0;
+}
+
+static bool may_use_gpu(const aom_config *config)
+{
+    for (size_t i = 0; i < config->loops; i++)
+        for (size_t k = 0; k < aom_settings_partitions(&config->loop[i]); k++)
+            if (aom_locality_device(&config->loop[i], k) != AOM_HOST)
+                return true;
+    return false;
 }
 
 static int configure(aom_daemon *daemon, aom_placement *placements, aom_error *error)
@@ -38,12 +48,14 @@ static int configure(aom_daemon *daemon, aom_placement *placements, aom_error *e
     cpu_set_t spare;
     if (sched_getaffinity(0, sizeof spare, &spare) != 0)
         return aom_fail_system(error, errno, "cannot tell which cores this process may use");
-    code = aom_placement_plan(config->loop, config->loops, &spare, placements, error);
+    aom_topology host;
+    aom_topology_read(&host, may_use_gpu(config) ? aom_gpu_identify : NULL);
+    code = aom_placement_plan(&host, config->loop, config->loops, &spare, placements, error);
     if (code != 0)
         return code;
     /* Every thread that is started from here on inherits this, and keeps off the loops' cores. */
     sched_setaffinity(0, sizeof spare, &spare);
-    sched_setaffinity(getpid(), sizeof spare, &spare);
+    aom_confine_threads(&spare);
     return aom_devices_create(&daemon->site.devices, error);
 }
 

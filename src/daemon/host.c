@@ -1,7 +1,9 @@
 #include "daemon/host.h"
 
+#include <dirent.h>
 #include <linux/capability.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -37,4 +39,16 @@ void aom_lock_memory(void)
                 "the host refuses to lock memory (%s), so a frame may wait for a page; allow it "
                 "with `ulimit -l unlimited` or LimitMEMLOCK=infinity, or set lock_memory = false",
                 cause);
+}
+
+void aom_confine_threads(const cpu_set_t *cores)
+{
+    sched_setaffinity(getpid(), sizeof *cores, cores);
+    DIR *tasks = opendir("/proc/self/task");
+    if (!tasks)
+        return;
+    for (const struct dirent *task; (task = readdir(tasks));)
+        if (task->d_name[0] != '.')
+            sched_setaffinity((pid_t)strtol(task->d_name, NULL, 10), sizeof *cores, cores);
+    closedir(tasks);
 }

@@ -163,5 +163,7 @@ int main(int argc, char **argv)
     /* Left to itself, malloc raises this threshold and then keeps the memory of old matrices. */
     mallopt(M_MMAP_THRESHOLD, 128 << 10);
     aom_engine_tune_environment();
+    /* hwloc's plugins bring OpenCL, X11 and more, and Linux tells all that is needed without. */
+    setenv("HWLOC_PLUGINS_PATH", "", 0);
     return only_check ? check(&self) : supervise(&self);
 }

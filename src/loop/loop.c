@@ -80,6 +80,9 @@ static int build(aom_loop *loop, aom_error *error)
             &loop->multipliers.inline_cpu, error);
     if (code != 0)
         return code;
+    aom_multiplier_house(loop->multipliers.inline_cpu, 0, loop->placement.node[0]);
+    for (size_t i = 0; i < devices.count; i++)
+        aom_multiplier_house(loop->multipliers.wide, i, loop->placement.node[i]);
     for (size_t i = 1; i < devices.count; i++)
         aom_placement_apply(&loop->placement, i, aom_multiplier_thread(loop->multipliers.wide, i),
                             settings->name);

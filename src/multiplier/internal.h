@@ -24,7 +24,8 @@ struct aom_multiplier {
     aom_axis split;
     pthread_mutex_t preparing;
     double weight[AOM_MAX_PARTITIONS]; /* under `preparing` */
-    const aom_matrix *current;         /* of the latest frame */
+    int node[AOM_MAX_PARTITIONS];
+    const aom_matrix *current; /* of the latest frame */
     size_t partitions;
     aom_partition partition[AOM_MAX_PARTITIONS];
 };

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/node.h"
 #include "engine/block.h"
 #include "multiplier/internal.h"
 
@@ -70,7 +71,9 @@ static int prepare_shares(aom_multiplier *multiplier, const aom_matrix_view *vie
         if (storage->precision == AOM_PRECISION_F16 && !ops->has_f16)
             return aom_fail(error, ENOTSUP, "engine \"%s\" stores float32 only",
                             aom_engine_names[ops->kind]);
+        aom_node_policy policy = aom_node_prefer(multiplier->node[i]);
         int code = ops->prepare(partition->engine, &block, storage, &share->block, error);
+        aom_node_restore(&policy);
         if (code != 0)
             return aom_fail_within(error, code, "%s", partition->device);
         matrix->shares++;

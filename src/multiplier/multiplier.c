@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/memory.h"
+#include "base/node.h"
 #include "multiplier/internal.h"
 
 static void destroy_engines(aom_engine *const *engines, size_t first, size_t end)
@@ -23,6 +24,7 @@ int aom_multiplier_adopt(const aom_multiplier_config *config, aom_engine *const 
     for (size_t i = 0; i < config->partitions; i++) {
         aom_partition *partition = &self->partition[self->partitions++];
         self->weight[i] = 1;
+        self->node[i] = AOM_ANY_NODE;
         snprintf(partition->device, sizeof partition->device, "%s", config->devices[i]);
         int code = aom_partition_open(partition, engines[i], i > 0, config->block, error);
         if (code != 0) {
@@ -120,6 +122,11 @@ aom_partition_info aom_multiplier_describe(const aom_multiplier *multiplier,
         info.columns = block->columns;
     }
     return info;
+}
+
+void aom_multiplier_house(aom_multiplier *multiplier, size_t partition, int node)
+{
+    multiplier->node[partition] = node;
 }
 
 pthread_t aom_multiplier_thread(const aom_multiplier *multiplier, size_t partition)

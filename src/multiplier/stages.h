@@ -62,6 +62,8 @@ size_t aom_multiplier_partitions(const aom_multiplier *multiplier);
 /* `matrix` may be NULL. */
 aom_partition_info aom_multiplier_describe(const aom_multiplier *multiplier,
                                            const aom_matrix *matrix, size_t partition);
+/* The NUMA node for that partition's blocks and buffers. Before any matrix is prepared. */
+void aom_multiplier_house(aom_multiplier *multiplier, size_t partition, int node);
 /* For any partition but the first. */
 pthread_t aom_multiplier_thread(const aom_multiplier *multiplier, size_t partition);
 

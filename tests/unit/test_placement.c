@@ -35,7 +35,8 @@ static plan plan_for(unsigned host, wish first, wish second)
         if (host >> core & 1)
             CPU_SET(core, &set);
     plan it = {0};
-    it.code = aom_placement_plan(loops, second.partitions ? 2 : 1, &set, it.loop, &it.error);
+    it.code = aom_placement_plan(&(aom_topology){0}, loops, second.partitions ? 2 : 1, &set,
+                                 it.loop, &it.error);
     for (int core = 0; core < 32; core++)
         it.spare |= CPU_ISSET(core, &set) ? 1U << core : 0;
     test_free(loops);
