@@ -1,7 +1,6 @@
 /* aomatmul-bench as a user runs it. No test depends on how fast anything is. */
-#include "support/rigged.h"
+#include "support/bench_report.h"
 
-#include <jansson.h>
 #include <math.h>
 #include <signal.h>
 #include <string.h>
@@ -12,38 +11,6 @@
 #include "engine/cpu/cpu.h"
 #include "engine/engine.h"
 #include "rig/hardware.h"
-
-#define BENCH(...) RIG_ARGV("aomatmul-bench", __VA_ARGS__)
-#define SMALL "--size", "37x101", "--devices", "cpu"
-
-static json_t *report_of(const char *const *argv, int status)
-{
-    rig_output output = rigged_run(argv, status);
-    json_t *report = json_loads(output.out, 0, NULL);
-    if (!report)
-        fail_because("not JSON: %s", output.out);
-    rig_output_free(&output);
-    return report;
-}
-
-static double number(const json_t *object, const char *key)
-{
-    if (!json_is_number(json_object_get(object, key)))
-        fail_because("no number \"%s\"", key);
-    return json_number_value(json_object_get(object, key));
-}
-
-static const char *text(const json_t *object, const char *key)
-{
-    if (!json_is_string(json_object_get(object, key)))
-        fail_because("no string \"%s\"", key);
-    return json_string_value(json_object_get(object, key));
-}
-
-static json_t *item(const json_t *object, const char *key, size_t index)
-{
-    return json_array_get(json_object_get(object, key), index);
-}
 
 static void check_result(const json_t *result, const char *engine, int rows, int columns,
                          int frames)
@@ -63,7 +30,7 @@ static void check_result(const json_t *result, const char *engine, int rows, int
 static void check_comparison(const char *devices, const char *tuned, const char *baseline)
 {
     json_t *report = report_of(BENCH("--size", "64x64", "--devices", devices, "--precision", "f32",
-                                     "--frames", "50", "--rate=2000", "--compare", "--json"),
+                                     "--frames", "50", "--rate=0", "--compare", "--json"),
                                0);
     const json_t *ours = item(report, "results", 0), *faster = item(report, "results", 1);
     const json_t *slower = item(report, "slower_layouts", 0);
@@ -98,7 +65,7 @@ static void times_and_checks_frames_through_swaps(void **state)
 {
     (void)state;
     json_t *report = report_of(BENCH("--size", "37x101", "--devices", "cpu,cpu", "--frames", "5",
-                                     "--swaps", "25", "--json"),
+                                     "--swaps", "25", "--rate", "0", "--json"),
                                0);
     const json_t *result = item(report, "results", 0), *swaps = json_object_get(result, "swaps");
     const json_t *daemon = json_object_get(result, "daemon");
@@ -134,7 +101,7 @@ static void float16_is_compared_with_float32(void **state)
 {
     (void)state;
     json_t *report = report_of(BENCH("--size", "64x64", "--devices", "cpu", "--precision", "f16",
-                                     "--frames", "20", "--compare", "--json"),
+                                     "--frames", "20", "--rate", "0", "--compare", "--json"),
                                0);
     const json_t *ours = item(report, "results", 0);
     assert_string_equal(text(ours, "precision"), "f16");
@@ -148,11 +115,29 @@ static void avx2_is_compared_with_avx2(void **state)
     (void)state;
     if (!aom_isa_is_present(AOM_ISA_AVX2))
         skip_because("this processor has no avx2");
-    json_t *report = report_of(
-        BENCH("--size", "64x64", "--isa", "avx2", "--frames", "20", "--compare", "--json"), 0);
+    json_t *report = report_of(BENCH("--size", "64x64", "--isa", "avx2", "--frames", "20", "--rate",
+                                     "0", "--compare", "--json"),
+                               0);
     const char *kernel = text(item(report, "results", 1), "kernel");
     assert_true(strstr(kernel, "Haswell") || strstr(kernel, "Zen"));
     assert_contains(json_string_value(item(report, "notes", 0)), "held to its AVX2 kernels");
+    json_decref(report);
+}
+
+static void compares_with_the_model_of_milk(void **state)
+{
+    (void)state;
+    if (!rig_has_gpu(NULL))
+        skip_because("there is no GPU");
+    json_t *report = report_of(BENCH("--size", "64x64", "--devices", "cuda:0,cuda:0", "--frames",
+                                     "50", "--rate", "0", "--compare", "--milk", "--json"),
+                               0);
+    const json_t *milk = item(report, "results", 2), *daemon = json_object_get(milk, "daemon");
+    check_result(milk, "milk", 64, 64, 50);
+    assert_contains(text(milk, "kernel"), "our model");
+    assert_true(number(item(report, "results", 1), "ratio") == 1);
+    assert_string_equal(text(daemon, "wait"), "block");
+    assert_true(number(item(daemon, "partitions", 0), "rows") == 64);
     json_decref(report);
 }
 
@@ -204,6 +189,18 @@ static void wrong_usage_names_the_cause(void **state)
         {BENCH("--size", "99999999999x99999999999"), "GiB"},
         {BENCH("--frames", "-1"), "--frames"},
         {BENCH("--swaps", "0"), "--swaps"},
+        {BENCH("--sweep", "3x5,huge"), "\"huge\""},
+        {BENCH("--sweep", "--size", "3x5"), "either --size or --sweep"},
+        {BENCH("--json", "--csv"), "either --json or --csv"},
+        {BENCH("--svg="), "needs a value"},
+        {BENCH("--devices", "cpu", "--milk"), "only GPUs"},
+        {BENCH("--engine", "milk", "--precision", "f16"), "float32 only"},
+        {BENCH(SMALL, "--modal", "38"), "too many modes"},
+        {BENCH("--engine", "blas", "--modal", "5"), "simd or resident"},
+        {BENCH("--modal", "5", "--swaps", "1"), "leave out --modal"},
+        {BENCH("--socket", "/nonexistent/socket"), "only with --attach"},
+        {BENCH("--socket", "/nonexistent/socket", "--attach", "ho", "--compare"),
+         "--compare does not apply"},
         {BENCH("--rate", "nan"), "--rate"},
         {BENCH("--precision", "f8"), "\"f32\" or \"f16\""},
         {BENCH("--precision", "f16", "--engine", "blas"), "float32 only"},
@@ -286,6 +283,7 @@ int main(void)
         cmocka_unit_test(compares_with_the_faster_cublas),
         cmocka_unit_test(float16_is_compared_with_float32),
         cmocka_unit_test(avx2_is_compared_with_avx2),
+        cmocka_unit_test(compares_with_the_model_of_milk),
         cmocka_unit_test(settings_reach_the_daemon),
         cmocka_unit_test(the_table_names_the_hardware_and_the_ratio),
         cmocka_unit_test(wrong_usage_names_the_cause),

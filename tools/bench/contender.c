@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "bench/modal.h"
 
 #define ATTACH_TIME (30 * AOM_SECOND)
 
@@ -40,12 +41,16 @@ static char *loop_text(const bench_contender *contender, const bench_options *op
         return NULL;
     const char *name = contender->name;
     fprintf(text, "{\nname = \"%s\"; input = \"%s_wfs\"; output = \"%s_dm\";\n", name, name, name);
-    fputs("create_output = true;\n"
-          "matrix = \"" BENCH_MATRIX_FILE "\"; orientation = \"outputs-first\";\n",
-          text);
+    fputs("create_output = true; orientation = \"outputs-first\";\n", text);
+    if (contender->modal)
+        bench_modal_write_keys(text);
+    else
+        fputs("matrix = \"" BENCH_MATRIX_FILE "\";\n", text);
+    bool milk = contender->engine == AOM_ENGINE_MILK;
     fprintf(text, "engine = \"%s\"; split = \"%s\"; wait = \"%s\";\n",
-            aom_engine_names[contender->engine], aom_axis_names[options->split],
-            bench_wait_names[placement->wait]);
+            aom_engine_names[contender->engine],
+            aom_axis_names[milk ? AOM_AXIS_COLUMNS : options->split],
+            bench_wait_names[milk ? BENCH_WAIT_BLOCK : placement->wait]);
     if (contender->baseline)
         fprintf(text, "layout = \"%s\";\n", aom_axis_names[contender->layout]);
     else
@@ -59,30 +64,45 @@ static char *loop_text(const bench_contender *contender, const bench_options *op
     return NULL;
 }
 
+static int start_daemon(bench_contender *contender, const bench_options *options,
+                        const bench_placement *placement, const rig_scratch *scratch,
+                        aom_error *error)
+{
+    const char *name = contender->name;
+    char *loop = loop_text(contender, options, placement);
+    int code = loop ? rig_daemon_start(&contender->daemon, scratch, name, loop, error)
+                    : aom_fail_memory(error);
+    free(loop);
+    if (code == 0)
+        code = rig_daemon_await_state(&contender->daemon, name, "closed", ATTACH_TIME, error);
+    if (code == 0 && options->record)
+        code = bench_recorder_start(contender->daemon.socket.text, name, placement,
+                                    &contender->recorder, error);
+    return code;
+}
+
 int bench_contender_start(bench_contender *contender, const bench_options *options,
-                          const bench_placement *placement, const rig_scratch *scratch,
-                          aom_error *error)
+                          const bench_workload *workload, const bench_placement *placement,
+                          const rig_scratch *scratch, aom_error *error)
 {
     char *name = contender->name;
     if (contender->baseline)
         snprintf(name, sizeof contender->name, "%s_%s", aom_engine_names[contender->engine],
                  aom_axis_names[contender->layout]);
     else
-        snprintf(name, sizeof contender->name, "tuned");
+        snprintf(name, sizeof contender->name, "%s", contender->echoes ? "host" : "tuned");
 
     int code = rig_camera_create(&contender->camera, scratch->streams,
-                                 rig_path_format("%s_wfs", name).text, AOM_FLOAT32,
-                                 &(aom_shape){2, {1, options->columns}}, error);
+                                 rig_path_format("%s_wfs", name).text,
+                                 contender->modal ? AOM_UINT16 : AOM_FLOAT32,
+                                 &(aom_shape){2, {1, workload->columns}}, error);
     if (code != 0)
         return code;
     contender->camera.spin = placement->bench_pinned;
 
-    char *loop = loop_text(contender, options, placement);
-    code = loop ? rig_daemon_start(&contender->daemon, scratch, name, loop, error)
-                : aom_fail_memory(error);
-    free(loop);
-    if (code == 0)
-        code = rig_daemon_await_state(&contender->daemon, name, "closed", ATTACH_TIME, error);
+    code = contender->echoes ? bench_echo_start(scratch->streams, name, workload->rows, placement,
+                                                &contender->echo, error)
+                             : start_daemon(contender, options, placement, scratch, error);
     if (code == 0)
         code = rig_camera_watch(&contender->camera, scratch->streams,
                                 rig_path_format("%s_dm", name).text, error);
@@ -91,6 +111,8 @@ int bench_contender_start(bench_contender *contender, const bench_options *optio
 
 int bench_contender_check(bench_contender *contender, aom_error *error)
 {
+    if (contender->echoes)
+        return 0;
     json_decref(contender->status);
     int code = rig_daemon_status(&contender->daemon, contender->name, &contender->status, error);
     if (code != 0)
@@ -116,12 +138,19 @@ void bench_contender_relay_warnings(const bench_contender *contender)
 int bench_contender_finish(bench_contender *contender, aom_error *error)
 {
     int code = bench_contender_check(contender, error);
+    int recording =
+        bench_recorder_stop(contender->recorder, &contender->recorded, code == 0 ? error : NULL);
+    contender->recorder = NULL;
+    code = code != 0 ? code : recording;
     return code != 0 ? code : rig_daemon_stop(&contender->daemon, error);
 }
 
 void bench_contender_destroy(bench_contender *contender)
 {
     rig_daemon_stop(&contender->daemon, NULL);
+    bench_recorder_stop(contender->recorder, &contender->recorded, NULL);
+    bench_echo_stop(contender->echo);
+    free(contender->swaps.samples);
     rig_camera_close(&contender->camera);
     bench_tally_free(&contender->tally);
     json_decref(contender->status);

@@ -4,11 +4,19 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "bench/modal.h"
 #include "bench/rounds.h"
 #include "engine/cpu/cpu.h"
 
 #define WORST_ERROR 1e-4
 #define WORST_F16_ERROR 1e-3
+
+static void enlist_baseline(bench_contest *contest, aom_engine_kind engine)
+{
+    for (aom_axis layout = AOM_AXIS_ROWS; layout <= AOM_AXIS_COLUMNS; layout++)
+        contest->contenders[contest->count++] =
+            (bench_contender){.engine = engine, .layout = layout, .baseline = true};
+}
 
 static void enlist(bench_contest *contest)
 {
@@ -16,13 +24,15 @@ static void enlist(bench_contest *contest)
     aom_engine_kind asked = (aom_engine_kind)options->engine;
     aom_engine_kind baseline =
         options->devices[0] == AOM_HOST ? AOM_ENGINE_BLAS : AOM_ENGINE_CUBLAS;
-    if (asked != baseline)
-        contest->contenders[contest->count++] = (bench_contender){.engine = asked};
-    if (asked != baseline && !options->compare)
-        return;
-    for (aom_axis layout = AOM_AXIS_ROWS; layout <= AOM_AXIS_COLUMNS; layout++)
+    if (asked != baseline && asked != AOM_ENGINE_MILK)
         contest->contenders[contest->count++] =
-            (bench_contender){.engine = baseline, .layout = layout, .baseline = true};
+            (bench_contender){.engine = asked, .modal = options->modes > 0};
+    if (asked == baseline || options->compare)
+        enlist_baseline(contest, baseline);
+    if (asked == AOM_ENGINE_MILK || options->milk)
+        enlist_baseline(contest, AOM_ENGINE_MILK);
+    if (options->jitter)
+        contest->contenders[contest->count++] = (bench_contender){.echoes = true};
 }
 
 /* One after another, so that only one daemon at a time holds a second copy of the matrix. */
@@ -30,11 +40,14 @@ static int start_all(bench_contest *contest, const rig_scratch *scratch, aom_err
 {
     rig_path matrix = rig_scratch_file(scratch, BENCH_MATRIX_FILE);
     int code = bench_workload_write_matrix(&contest->workload, matrix.text, error);
+    if (code == 0 && contest->workload.modes > 0)
+        code = bench_modal_write_files(&contest->workload, scratch, error);
     for (size_t i = 0; code == 0 && i < contest->count; i++)
-        code = bench_contender_start(&contest->contenders[i], &contest->options,
+        code = bench_contender_start(&contest->contenders[i], &contest->options, &contest->workload,
                                      &contest->placement, scratch, error);
     /* Otherwise the system would write it to disk in the middle of someone's turn. */
     unlink(matrix.text);
+    bench_modal_remove_files(scratch);
     if (code == 0)
         bench_contender_relay_warnings(&contest->contenders[0]);
     return code;
@@ -43,7 +56,10 @@ static int start_all(bench_contest *contest, const rig_scratch *scratch, aom_err
 static int measure(bench_contest *contest, aom_error *error)
 {
     rig_scratch scratch;
-    size_t bytes = contest->workload.rows * contest->workload.columns * sizeof(float);
+    const bench_workload *workload = &contest->workload;
+    size_t bytes = (workload->rows * workload->columns +
+                    workload->modes * (workload->rows + workload->columns)) *
+                   sizeof(float);
     int code = rig_scratch_create(&scratch, bytes, error);
     if (code == 0)
         code = start_all(contest, &scratch, error);
@@ -51,7 +67,7 @@ static int measure(bench_contest *contest, aom_error *error)
         code = bench_rounds_play(contest, scratch.streams, error);
     for (size_t i = 0; i < contest->count; i++) {
         bench_contender *contender = &contest->contenders[i];
-        if (code == 0 && contest->options.rest)
+        if (code == 0 && contest->options.rest && !contender->echoes)
             code = bench_rest_measure(contender->daemon.process.pid, contest->options.devices[0],
                                       &contender->rest, error);
         if (code == 0)
@@ -62,30 +78,35 @@ static int measure(bench_contest *contest, aom_error *error)
     return code;
 }
 
-static bool is_faster(const bench_contender *one, const bench_contender *other)
-{
-    return one->tally.answered > 0 &&
-           (other->tally.answered == 0 || one->tally.latency.p50 < other->tally.latency.p50);
-}
-
 static int conclude(bench_contest *contest, aom_error *error)
 {
-    double *truths = NULL;
-    int code = bench_workload_truths(&contest->workload, &truths, error);
+    double *plain = NULL, *modal = NULL;
+    int code = bench_workload_truths(&contest->workload, &plain, error);
+    if (code == 0 && contest->workload.modes > 0)
+        code = bench_modal_truths(&contest->workload, &modal, error);
     for (size_t i = 0; code == 0 && i < contest->count; i++) {
         bench_contender *contender = &contest->contenders[i];
-        bench_tally_conclude(&contender->tally, &contest->workload, truths);
-        if (contender->baseline && (!contest->baseline || is_faster(contender, contest->baseline)))
-            contest->baseline = contender;
+        const double *truths = contender->modal ? modal : plain;
+        bench_tally_conclude(&contender->tally, &contest->workload,
+                             contender->echoes ? NULL : truths);
+        const bench_contender **best =
+            contender->engine == AOM_ENGINE_MILK ? &contest->milk : &contest->baseline;
+        if (contender->baseline && (!*best || contender->tally.median < (*best)->tally.median))
+            *best = contender;
     }
-    free(truths);
+    free(plain);
+    free(modal);
     return code;
 }
 
-int bench_contest_run(bench_contest *contest, const bench_options *options, aom_error *error)
+int bench_contest_run(bench_contest *contest, const bench_options *options, const bench_size *size,
+                      aom_error *error)
 {
-    *contest = (bench_contest){.options = *options,
-                               .workload = {options->rows, options->columns, options->frames, 0}};
+    *contest =
+        (bench_contest){.options = *options,
+                        .workload = {size->rows, size->columns, options->frames, 0, options->modes},
+                        .preset = size->preset,
+                        .rate = options->rate};
     enlist(contest);
     /* The daemons inherit it. */
     if (bench_models_avx2(options) && setenv("OPENBLAS_CORETYPE", aom_blas_avx2_core(), 1) != 0)
@@ -100,7 +121,7 @@ int bench_contest_judge(const bench_contest *contest, aom_error *error)
 {
     for (size_t i = 0; i < contest->count; i++) {
         const bench_contender *contender = &contest->contenders[i];
-        if (contender->tally.checked == 0)
+        if (contender->tally.checked == 0 && !contender->echoes)
             return aom_fail(error, EIO, "loop \"%s\" answered none of the frames that are checked",
                             contender->name);
         double worst = fmax(contender->tally.error, contender->swaps.error);

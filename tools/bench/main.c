@@ -1,10 +1,15 @@
 /* aomatmul-bench: the daemon's latency as another process sees it. */
 #include <stdio.h>
 
+#include <aomatmul/control.h>
 #include <aomatmul/version.h>
 
 #include "base/log.h"
+#include "bench/attach.h"
+#include "bench/csv.h"
+#include "bench/fields.h"
 #include "bench/report.h"
+#include "bench/svg.h"
 #include "bench/table.h"
 #include "rig/interrupt.h"
 
@@ -15,12 +20,18 @@ static const char help[] =
     "\n"
     "  --size SIZE      outputs x inputs, such as 352x608, or a preset: sphere (1377x2480, the\n"
     "                   default), scexao (2500x14400), mavis (4092x19080), nfiraos (8000x35000)\n"
+    "  --sweep [LIST]   several sizes in turn, such as 352x608,sphere (default: a wide range)\n"
+    "  --modal K        a whole loop of K modes, from uint16 pixels to the clip\n"
     "  --devices LIST   one for each partition, such as cpu,cpu or cuda:0,cuda:1\n"
     "                   (default: cuda:0 if there is a GPU, otherwise cpu)\n"
     "  --compare        add the baseline, blas or cublas, in the faster of its two layouts\n"
+    "  --milk           add our model of milk's GPU design (not milk's code)\n"
+    "  --jitter         add the host's own share: the same exchange with no multiplication\n"
+    "  --record         keep a recording running while frames are timed\n"
     "  --frames N       timed frames for each engine (default: about two seconds' worth)\n"
-    "  --rate HZ        frames a second (default 1000); 0 sends each once the last is answered\n"
-    "  --engine NAME    auto, simd, blas, resident or cublas\n"
+    "  --rate HZ        frames a second (default: 1000, or less if an engine needs it);\n"
+    "                   0 sends each once the last is answered\n"
+    "  --engine NAME    auto, simd, blas, resident, cublas or milk\n"
     "  --precision P    f32 or f16: how the tuned engine stores the matrix; the baseline is f32\n"
     "  --split AXIS     auto, rows or columns: how the partitions share the matrix\n"
     "  --isa NAME       auto, portable, avx2 or avx512: the instructions that simd uses;\n"
@@ -30,7 +41,10 @@ static const char help[] =
     "                   such as 2,3 or 2-5 (default: chosen by topology)\n"
     "  --swaps N        then replace the matrix N times while frames are timed and checked\n"
     "  --rest           then measure memory and load with no frames arriving\n"
-    "  --json           print JSON instead of a table\n"
+    "  --attach LOOP    start nothing, and watch a running loop without disturbing it\n"
+    "  --socket PATH    that loop's daemon (default " AOM_DEFAULT_SOCKET ")\n"
+    "  --json, --csv    print that instead of a table\n"
+    "  --svg FILE       also plot the share of frames that took at least so long\n"
     "  --help, --version\n"
     "\n"
     "Exit status: 0 success, 1 a wrong command or a failed daemon, 2 wrong usage.\n"
@@ -38,21 +52,62 @@ static const char help[] =
     "Example:\n"
     "  aomatmul-bench --size scexao --devices cuda:0 --frames 10000 --compare\n";
 
-static int print(const bench_contest *contest, aom_error *error)
+/* Stops at the first size that fails, and leaves a report of all that were measured. */
+static int run_contests(const bench_options *options, json_t **report, aom_error *error)
 {
-    json_t *report = bench_report(contest);
-    if (!report)
-        return aom_fail_memory(error);
-    if (contest->options.json) {
+    int code = 0;
+    for (size_t i = 0; code == 0 && i < options->size_count; i++) {
+        bench_contest contest;
+        code = bench_contest_run(&contest, options, &options->sizes[i], error);
+        json_t *part = code == 0 ? bench_report(&contest) : NULL;
+        if (code == 0)
+            code = part ? bench_contest_judge(&contest, error) : aom_fail_memory(error);
+        if (code != 0 && options->sweep)
+            aom_error_prepend(error, code, "%zux%zu", contest.workload.rows,
+                              contest.workload.columns);
+        bench_contest_destroy(&contest);
+        if (part && *report)
+            bench_report_extend(*report, part);
+        else if (part)
+            *report = json_incref(part);
+        json_decref(part);
+    }
+    return code;
+}
+
+static int print(const bench_options *options, const json_t *report, aom_error *error)
+{
+    if (options->json) {
         json_dumpf(report, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
         putchar('\n');
+    } else if (options->csv) {
+        bench_csv_print(report);
+        for (size_t i = 0; bench_item(report, "notes", i); i++)
+            fprintf(stderr, "%s\n", json_string_value(bench_item(report, "notes", i)));
     } else {
         bench_table_print(report);
     }
-    json_decref(report);
     if (fflush(stdout) != 0 || ferror(stdout))
         return aom_fail_system(error, errno, "cannot write the results");
     return 0;
+}
+
+static int run(const bench_options *options, aom_error *error)
+{
+    /* Before the run, which may be long. */
+    int code = options->svg ? bench_svg_check(options->svg, error) : 0;
+    json_t *report = NULL;
+    if (code == 0)
+        code = options->attach ? bench_attach(options, &report, error)
+                               : run_contests(options, &report, error);
+    if (!report)
+        return code;
+    aom_error *cause = code == 0 ? error : NULL;
+    int output = print(options, report, cause);
+    if (output == 0 && options->svg)
+        output = bench_svg_save(options->svg, report, cause);
+    json_decref(report);
+    return code != 0 ? code : output;
 }
 
 int main(int argc, char **argv)
@@ -70,13 +125,7 @@ int main(int argc, char **argv)
     }
 
     rig_interrupt_catch();
-    bench_contest contest;
-    int code = bench_contest_run(&contest, &options, &error);
-    if (code == 0)
-        code = print(&contest, &error);
-    if (code == 0)
-        code = bench_contest_judge(&contest, &error);
-    bench_contest_destroy(&contest);
+    int code = run(&options, &error);
     rig_interrupt_resume();
     /* Not through aom_log: the message may quote several lines of the daemon's. */
     if (code != 0)

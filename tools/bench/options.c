@@ -8,21 +8,26 @@
 
 const char *const bench_wait_names[] = {"auto", "spin", "block", NULL};
 
-/* With neither `parse` nor `words`, a flag. */
+/* With neither `parse`, `words` nor `is_text`, a flag. */
 typedef struct option {
     const char *name;
     int (*parse)(const char *text, bench_options *, aom_error *);
     const char *const *words;
     size_t field;
+    bool is_text;
+    bool optional; /* its value may be left out, and `field` is a flag that it sets either way */
+    bool observes; /* it goes with --attach */
 } option;
 
 #define FIELD(name) .field = offsetof(bench_options, name)
 
 static const option table[] = {
     {"--size", .parse = bench_parse_size},
+    {"--sweep", .parse = bench_parse_sizes, FIELD(sweep), .optional = true},
+    {"--modal", .parse = bench_parse_modes},
     {"--devices", .parse = bench_parse_devices},
     {"--cores", .parse = bench_parse_cores},
-    {"--frames", .parse = bench_parse_frames},
+    {"--frames", .parse = bench_parse_frames, .observes = true},
     {"--swaps", .parse = bench_parse_swaps},
     {"--rate", .parse = bench_parse_rate},
     {"--precision", .words = aom_precision_names, FIELD(precision)},
@@ -31,8 +36,15 @@ static const option table[] = {
     {"--isa", .words = aom_isa_names, FIELD(isa)},
     {"--wait", .words = bench_wait_names, FIELD(wait)},
     {"--compare", FIELD(compare)},
+    {"--milk", FIELD(milk)},
+    {"--jitter", FIELD(jitter)},
+    {"--record", FIELD(record)},
     {"--rest", FIELD(rest)},
-    {"--json", FIELD(json)},
+    {"--attach", FIELD(attach), .is_text = true, .observes = true},
+    {"--socket", FIELD(socket), .is_text = true, .observes = true},
+    {"--svg", FIELD(svg), .is_text = true, .observes = true},
+    {"--csv", FIELD(csv), .observes = true},
+    {"--json", FIELD(json), .observes = true},
     {"--help", FIELD(help)},
     {"-h", FIELD(help)},
     {"--version", FIELD(version)},
@@ -55,13 +67,22 @@ static int take_option(int argc, char **argv, int *next, bench_options *options,
     if (!row)
         return aom_fail(error, EINVAL, "\"%s\" is no option", argument);
     void *field = (char *)options + row->field;
-    if (!row->parse && !row->words) {
+    if (!row->parse && !row->words && !row->is_text) {
         *(bool *)field = true;
         return equals ? aom_fail(error, EINVAL, "%s takes no value", row->name) : 0;
+    }
+    if (row->optional) {
+        *(bool *)field = true;
+        if (!equals && (*next == argc || argv[*next][0] == '-'))
+            return 0;
     }
     if (!equals && *next == argc)
         return aom_fail(error, EINVAL, "%s needs a value", row->name);
     const char *value = equals ? equals + 1 : argv[(*next)++];
+    if (row->is_text) {
+        *(const char **)field = value;
+        return *value ? 0 : aom_fail(error, EINVAL, "%s needs a value", row->name);
+    }
     int code = row->parse ? row->parse(value, options, error)
                           : aom_name_find(row->words, value, field, error);
     return code != 0 ? aom_fail_within(error, code, "%s", row->name) : 0;
@@ -76,7 +97,7 @@ static int default_device(const bench_options *options)
 {
     if (options->engine != AOM_ENGINE_AUTO)
         return needs_gpu(options->engine) ? 0 : AOM_HOST;
-    return options->isa == AOM_ISA_AUTO && rig_has_gpu(NULL) ? 0 : AOM_HOST;
+    return options->milk || (options->isa == AOM_ISA_AUTO && rig_has_gpu(NULL)) ? 0 : AOM_HOST;
 }
 
 static int check_together(const bench_options *options, aom_error *error)
@@ -88,6 +109,8 @@ static int check_together(const bench_options *options, aom_error *error)
         return aom_fail(error, EINVAL, "--engine %s runs only on %s; change it or --devices",
                         aom_engine_names[options->engine],
                         needs_gpu(options->engine) ? "a GPU" : "the CPU");
+    if (options->milk && gpus != count)
+        return aom_fail(error, EINVAL, "--milk models a design for GPUs; give --devices only GPUs");
     if (options->compare && gpus != 0 && gpus != count)
         return aom_fail(error, EINVAL,
                         "--compare needs devices of one kind: no baseline runs on both");
@@ -106,15 +129,62 @@ static int check_together(const bench_options *options, aom_error *error)
     return 0;
 }
 
+static int check_modal(const bench_options *options, aom_error *error)
+{
+    if (aom_engine_is_baseline(options->engine))
+        return aom_fail(error, EINVAL,
+                        "--modal needs simd or resident; --compare adds the baseline");
+    if (options->swaps > 0)
+        return aom_fail(error, EINVAL, "--swaps replaces a plain matrix; leave out --modal");
+    for (const bench_size *size = options->sizes; size < options->sizes + options->size_count;
+         size++)
+        if (options->modes > size->rows || options->modes >= size->columns)
+            return aom_fail(
+                error, EINVAL,
+                "--modal %zu is too many modes for %zu outputs and %zu normalised inputs",
+                options->modes, size->rows, size->columns);
+    return 0;
+}
+
+static const char *default_sizes(const bench_options *options)
+{
+    if (!options->sweep)
+        return "sphere";
+    return options->devices[0] == AOM_HOST ? "132x528,352x608,sphere,scexao"
+                                           : "132x528,352x608,sphere,scexao,mavis,nfiraos";
+}
+
+static int settle_contest(bench_options *options, aom_error *error)
+{
+    if (options->socket)
+        return aom_fail(error, EINVAL, "--socket goes only with --attach");
+    if (options->sweep && options->size_given)
+        return aom_fail(error, EINVAL, "give either --size or --sweep");
+    if (options->partitions == 0)
+        options->devices[options->partitions++] = default_device(options);
+    int code =
+        options->size_count == 0 ? bench_parse_sizes(default_sizes(options), options, error) : 0;
+    if (code == 0 && options->modes > 0)
+        code = check_modal(options, error);
+    return code != 0 ? code : check_together(options, error);
+}
+
 int bench_options_parse(int argc, char **argv, bench_options *options, aom_error *error)
 {
     *options = (bench_options){.rate = 1000};
-    int code = bench_parse_size("sphere", options, error);
-    for (int next = 1; code == 0 && next < argc;)
+    const option *for_contest = NULL;
+    int code = 0;
+    for (int next = 1; code == 0 && next < argc;) {
+        const option *row = find(argv[next]);
+        for_contest = row && !row->observes ? row : for_contest;
         code = take_option(argc, argv, &next, options, error);
+    }
     if (code != 0 || options->help || options->version)
         return code;
-    if (options->partitions == 0)
-        options->devices[options->partitions++] = default_device(options);
-    return check_together(options, error);
+    if (options->json && options->csv)
+        return aom_fail(error, EINVAL, "give either --json or --csv");
+    if (options->attach && for_contest)
+        return aom_fail(error, EINVAL, "--attach only watches a loop, so %s does not apply",
+                        for_contest->name);
+    return options->attach ? 0 : settle_contest(options, error);
 }

@@ -15,10 +15,21 @@ typedef enum bench_wait {
 
 extern const char *const bench_wait_names[];
 
-typedef struct bench_options {
+enum {
+    BENCH_MOST_SIZES = 32
+};
+
+typedef struct bench_size {
     size_t rows, columns;
-    const char *preset;              /* NULL for a size given in numbers */
-    int devices[AOM_MAX_PARTITIONS]; /* AOM_HOST, or a GPU's number */
+    const char *preset; /* NULL for a size given in numbers */
+} bench_size;
+
+typedef struct bench_options {
+    bench_size sizes[BENCH_MOST_SIZES];
+    size_t size_count;
+    size_t modes;                      /* of a whole modal loop; 0 for the plain product */
+    const char *attach, *socket, *svg; /* each NULL unless given */
+    int devices[AOM_MAX_PARTITIONS];   /* AOM_HOST, or a GPU's number */
     size_t partitions;
     int cores[AOM_MAX_PARTITIONS + 1]; /* the partitions', then perhaps the bench's own */
     size_t cores_given;
@@ -26,10 +37,12 @@ typedef struct bench_options {
     size_t swaps;                            /* 0 for none */
     double rate;                             /* 0: each frame as soon as the last is answered */
     int engine, split, isa, precision, wait; /* each an index into its array of names */
-    bool compare, rest, json, help, version;
+    bool size_given, rate_given, sweep;
+    bool compare, milk, jitter, record, rest, json, csv, help, version;
 } bench_options;
 
-/* Any failure is wrong usage. Unless `help` or `version` is set, there is at least one device. */
+/* Any failure is wrong usage. Unless `help`, `version` or `attach` is set,
+ * there is at least one device and one size. */
 int bench_options_parse(int argc, char **argv, bench_options *options, aom_error *error);
 
 /* A machine that has nothing wider has it for neither engine. */

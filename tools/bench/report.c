@@ -6,6 +6,7 @@
 
 #include <aomatmul/version.h>
 
+#include "bench/fields.h"
 #include "rig/hardware.h"
 
 static json_t *finite_or_null(double value)
@@ -45,63 +46,67 @@ static json_t *memory(const bench_memory *used)
 
 static json_t *under_swaps(const bench_swaps *swaps)
 {
-    const rig_latency *latency = &swaps->latency;
-    return json_pack("{s:I, s:f, s:I, s:I, s:I, s:f, s:f, s:f, s:f, s:o, s:o, s:o}", "count",
-                     (json_int_t)swaps->count, "seconds", (double)swaps->elapsed / 1e9, "frames",
-                     (json_int_t)swaps->sent, "missed", (json_int_t)(swaps->sent - swaps->answered),
-                     "late", (json_int_t)swaps->late, "p50_us", latency->p50, "p99_us",
-                     latency->p99, "p999_us", latency->p999, "max_us", latency->max, "error",
-                     finite_or_null(swaps->error), "memory_early", memory(&swaps->early),
-                     "memory_last", memory(&swaps->last));
+    json_t *object =
+        json_pack("{s:I, s:f, s:I, s:o, s:o, s:o}", "count", (json_int_t)swaps->count, "seconds",
+                  (double)swaps->elapsed / 1e9, "late", (json_int_t)swaps->late, "error",
+                  finite_or_null(swaps->error), "memory_early", memory(&swaps->early),
+                  "memory_last", memory(&swaps->last));
+    bench_figures_add(
+        object, &(bench_latencies){swaps->samples, swaps->answered, swaps->sent - swaps->answered});
+    return object;
+}
+
+static json_t *recorded(const bench_recorded *counts)
+{
+    return json_pack("{s:I, s:I}", "frames", (json_int_t)counts->frames, "lost",
+                     (json_int_t)counts->lost);
 }
 
 static json_t *result(const bench_contest *contest, const bench_contender *contender)
 {
     const bench_tally *tally = &contender->tally;
-    double baseline = contest->baseline ? contest->baseline->tally.latency.p50 : NAN;
+    double baseline = contest->baseline ? contest->baseline->tally.median : NAN;
+    bool echoes = contender->echoes;
+    const bench_options *options = &contest->options;
     const struct {
         const char *key;
         json_t *value;
     } fields[] = {
-        {"engine", distinct(contender->status, "engine")},
-        {"kernel", distinct(contender->status, "kernel")},
-        {"baseline", json_boolean(contender->baseline)},
+        {"engine", echoes ? json_string("host") : distinct(contender->status, "engine")},
+        {"kernel",
+         echoes ? json_string("no multiplication") : distinct(contender->status, "kernel")},
+        {"baseline", json_boolean(contender->baseline && contender->engine != AOM_ENGINE_MILK)},
         {"layout",
          contender->baseline ? json_string(aom_axis_names[contender->layout]) : json_null()},
-        {"precision",
-         json_string(contender->baseline ? "f32"
-                                         : aom_precision_names[contest->options.precision])},
+        {"precision", json_string(contender->baseline || echoes
+                                      ? "f32"
+                                      : aom_precision_names[contest->options.precision])},
         {"rows", json_integer((json_int_t)contest->workload.rows)},
         {"columns", json_integer((json_int_t)contest->workload.columns)},
-        {"min_us", json_real(tally->latency.min)},
-        {"p50_us", json_real(tally->latency.p50)},
-        {"p99_us", json_real(tally->latency.p99)},
-        {"p999_us", json_real(tally->latency.p999)},
-        {"max_us", json_real(tally->latency.max)},
-        {"ratio", finite_or_null(tally->latency.p50 / baseline)},
-        {"frames", json_integer((json_int_t)tally->sent)},
-        {"missed", json_integer((json_int_t)(tally->sent - tally->answered))},
+        {"modes", contender->modal ? json_integer((json_int_t)options->modes) : json_null()},
+        {"ratio", finite_or_null(isfinite(baseline) ? tally->median / baseline : NAN)},
         {"late", json_integer((json_int_t)tally->late)},
         {"rate_hz", json_real(bench_tally_rate(tally))},
         {"checked", json_integer((json_int_t)tally->checked)},
         {"error", finite_or_null(tally->checked > 0 ? tally->error : NAN)},
-        {"swaps", contest->options.swaps ? under_swaps(&contender->swaps) : json_null()},
-        {"rest", contest->options.rest ? at_rest(&contender->rest) : json_null()},
-        {"daemon", json_incref(contender->status)},
+        {"swaps", options->swaps && !echoes ? under_swaps(&contender->swaps) : json_null()},
+        {"record", options->record && !echoes ? recorded(&contender->recorded) : json_null()},
+        {"rest", options->rest && !echoes ? at_rest(&contender->rest) : json_null()},
+        {"daemon", echoes ? json_null() : json_incref(contender->status)},
     };
     json_t *object = json_object();
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
         json_object_set_new(object, fields[i].key, fields[i].value);
+    bench_figures_add(
+        object, &(bench_latencies){tally->samples, tally->answered, tally->sent - tally->answered});
     return object;
 }
 
-static json_t *results(const bench_contest *contest, bool wanted)
+static const char *list_for(const bench_contest *contest, const bench_contender *contender)
 {
-    json_t *array = json_array();
-    for (size_t i = 0; i < contest->count; i++)
-        if (bench_is_result(contest, &contest->contenders[i]) == wanted)
-            json_array_append_new(array, result(contest, &contest->contenders[i]));
-    return array;
+    if (contender->echoes)
+        return "jitter";
+    return bench_is_result(contest, contender) ? "results" : "slower_layouts";
 }
 
 static rig_name device_name(int device)
@@ -112,14 +117,11 @@ static rig_name device_name(int device)
     return name;
 }
 
-static json_t *hardware(const bench_options *options)
+static void add_hardware(json_t *models, int device)
 {
-    json_t *models = json_pack("{s:s}", "cpu", rig_device_model(AOM_HOST).text);
-    for (size_t i = 0; i < options->partitions; i++)
-        if (!json_object_get(models, device_name(options->devices[i]).text))
-            json_object_set_new(models, device_name(options->devices[i]).text,
-                                json_string(rig_device_model(options->devices[i]).text));
-    return models;
+    if (!json_object_get(models, device_name(device).text))
+        json_object_set_new(models, device_name(device).text,
+                            json_string(rig_device_model(device).text));
 }
 
 static json_t *settings(const bench_contest *contest)
@@ -134,10 +136,30 @@ static json_t *settings(const bench_contest *contest)
     }
     json_t *bench_core =
         placement->bench_pinned ? json_integer(placement->cores[options->partitions]) : json_null();
-    return json_pack("{s:s?, s:o, s:o, s:o, s:s, s:s, s:f, s:I}", "preset", options->preset,
+    return json_pack("{s:s?, s:o, s:o, s:o, s:s, s:s, s:f, s:I}", "preset", contest->preset,
                      "devices", devices, "cores", cores, "bench_core", bench_core, "split",
                      aom_axis_names[options->split], "wait", bench_wait_names[placement->wait],
-                     "rate_hz", options->rate, "rounds", (json_int_t)contest->rounds);
+                     "rate_hz", contest->rate, "rounds", (json_int_t)contest->rounds);
+}
+
+static void note_pace(const bench_contest *contest, json_t *array)
+{
+    size_t rows = contest->workload.rows, columns = contest->workload.columns;
+    if (contest->rate != contest->options.rate)
+        json_array_append_new(
+            array,
+            json_sprintf("At %zux%zu not every engine can keep %g Hz, so frames went at %g Hz.",
+                         rows, columns, contest->options.rate, contest->rate));
+    bool slowed = false;
+    for (size_t i = 0; i < contest->count; i++)
+        slowed = slowed || (bench_is_result(contest, &contest->contenders[i]) &&
+                            bench_tally_rate(&contest->contenders[i].tally) < 0.95 * contest->rate);
+    if (slowed)
+        json_array_append_new(
+            array,
+            json_sprintf(
+                "At %zux%zu the bench itself was held up, and sent fewer than %g frames a second.",
+                rows, columns, contest->rate));
 }
 
 static json_t *notes(const bench_contest *contest)
@@ -154,22 +176,86 @@ static json_t *notes(const bench_contest *contest)
         json_array_append_new(
             array,
             json_string("No core is left for the swaps: loading takes time from the frames."));
-    bool slowed = false;
-    for (size_t i = 0; i < contest->count; i++)
-        slowed = slowed ||
-                 (bench_is_result(contest, &contest->contenders[i]) &&
-                  bench_tally_rate(&contest->contenders[i].tally) < 0.95 * contest->options.rate);
-    if (slowed)
-        json_array_append_new(array, json_sprintf("%g Hz was not kept up: each frame waits for "
-                                                  "the answer to the one before.",
-                                                  contest->options.rate));
+    if (contest->options.record && contest->placement.crowded)
+        json_array_append_new(
+            array,
+            json_string("No core is left for the recording: it takes time from the frames."));
+    if (contest->milk)
+        json_array_append_new(
+            array,
+            json_string(
+                "milk is our model of the design of milk's GPUMATMULTCONF, not milk's code."));
+    note_pace(contest, array);
     return array;
+}
+
+/* Takes over `conditions` and `remarks`. */
+static json_t *create(const char *measures, json_t *conditions, json_t *remarks)
+{
+    json_t *models = json_object();
+    add_hardware(models, AOM_HOST);
+    return json_pack("{s:s, s:s, s:o, s:o, s:[], s:[], s:[], s:o}", "version", AOM_VERSION,
+                     "measures", measures, "hardware", models, "settings", conditions, "results",
+                     "slower_layouts", "jitter", "notes", remarks);
 }
 
 json_t *bench_report(const bench_contest *contest)
 {
-    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o}", "version", AOM_VERSION, "hardware",
-                     hardware(&contest->options), "settings", settings(contest), "results",
-                     results(contest, true), "slower_layouts", results(contest, false), "notes",
-                     notes(contest));
+    json_t *report =
+        create("from publishing a frame to seeing its command", settings(contest), notes(contest));
+    for (size_t i = 0; i < contest->options.partitions; i++)
+        add_hardware(json_object_get(report, "hardware"), contest->options.devices[i]);
+    for (const bench_contender *each = contest->contenders;
+         each < contest->contenders + contest->count; each++)
+        json_array_append_new(json_object_get(report, list_for(contest, each)),
+                              result(contest, each));
+    return report;
+}
+
+void bench_report_extend(json_t *report, const json_t *another)
+{
+    static const char *const lists[] = {"results", "slower_layouts", "jitter"};
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+        json_array_extend(json_object_get(report, lists[i]), json_object_get(another, lists[i]));
+
+    const char *key;
+    json_t *value, *shared = json_object_get(report, "settings");
+    json_object_foreach(json_object_get(another, "settings"), key, value) {
+        if (!json_equal(value, json_object_get(shared, key)))
+            json_object_set_new(shared, key, json_null());
+    }
+
+    json_t *remarks = json_object_get(report, "notes");
+    for (size_t i = 0; (value = json_array_get(json_object_get(another, "notes"), i)); i++) {
+        bool known = false;
+        for (size_t j = 0; j < json_array_size(remarks); j++)
+            known = known || json_equal(value, json_array_get(remarks, j));
+        if (!known)
+            json_array_append(remarks, value);
+    }
+}
+
+json_t *bench_report_observation(const bench_observation *seen)
+{
+    json_t *status = seen->status, *matrix = json_object_get(status, "matrix");
+    json_t *remarks = json_pack(
+        "[o]", json_sprintf("%zu more frames ended between two looks, and are not in the figures.",
+                            seen->unseen));
+    json_t *report = create("within the daemon, from seeing a frame to ending it",
+                            json_pack("{s:s}", "attach", bench_text(status, "name")), remarks);
+    const json_t *partition;
+    for (size_t i = 0; (partition = bench_item(status, "partitions", i)); i++) {
+        int device = AOM_HOST;
+        if (aom_device_parse(bench_text(partition, "device"), AOM_ENGINE_AUTO, &device, NULL) == 0)
+            add_hardware(json_object_get(report, "hardware"), device);
+    }
+    json_t *object =
+        json_pack("{s:o, s:o, s:s, s:O, s:O, s:I, s:f, s:O}", "engine", distinct(status, "engine"),
+                  "kernel", distinct(status, "kernel"), "precision",
+                  bench_text(json_object_get(status, "settings"), "precision"), "rows",
+                  json_object_get(matrix, "rows"), "columns", json_object_get(matrix, "columns"),
+                  "unseen", (json_int_t)seen->unseen, "rate_hz", seen->rate, "daemon", status);
+    bench_figures_add(object, &seen->latencies);
+    json_array_append_new(json_object_get(report, "results"), object);
+    return report;
 }

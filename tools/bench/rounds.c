@@ -6,11 +6,13 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/thread.h"
-#include "bench/turn.h"
+#include "bench/timing.h"
 
 /* Twice what an idle daemon's resident kernel takes to leave; its threads stop spinning sooner. */
 #define PAUSE (200 * AOM_MS)
 #define DEFAULT_TIME (2 * AOM_SECOND)
+/* A rate that the bench chooses leaves each frame so many times the median answer. */
+#define HEADROOM 1.5
 
 enum {
     FEWEST_DEFAULT_FRAMES = 20,
@@ -27,18 +29,39 @@ static int begin_turn(bench_contest *contest, size_t index, bench_turn *turn, ao
     return code != 0 ? code : bench_turn_warm_up(turn, error);
 }
 
-static int choose_frames(bench_contest *contest, const bench_turn *blank, aom_error *error)
+static int64_t period_of(double rate)
 {
-    int64_t slowest = blank->period > AOM_US ? blank->period : AOM_US;
+    return rate > 0 ? (int64_t)(AOM_SECOND / rate) : 0;
+}
+
+static double choose_rate(int64_t answer_time)
+{
+    static const double rates[] = {1000, 500, 200, 100, 50, 20, 10, 5, 2};
+    for (size_t i = 0; i < sizeof rates / sizeof *rates; i++)
+        if ((double)period_of(rates[i]) >= HEADROOM * (double)answer_time)
+            return rates[i];
+    return 1;
+}
+
+/* The rate and the number of frames, where they were not given, suit the slowest contender. */
+static int settle_pace(bench_contest *contest, bench_turn *blank, aom_error *error)
+{
+    if (contest->options.rate_given && contest->workload.frames > 0)
+        return 0;
+    int64_t slowest = AOM_US;
     for (size_t i = 0; i < contest->count; i++) {
         bench_turn turn = *blank;
         int code = begin_turn(contest, i, &turn, error);
         if (code != 0)
             return code;
-        slowest = turn.quickest > slowest ? turn.quickest : slowest;
+        slowest = turn.median > slowest ? turn.median : slowest;
     }
-    size_t frames = (size_t)(DEFAULT_TIME / slowest);
-    contest->workload.frames = frames > FEWEST_DEFAULT_FRAMES ? frames : FEWEST_DEFAULT_FRAMES;
+    if (!contest->options.rate_given)
+        contest->rate = choose_rate(slowest);
+    blank->period = period_of(contest->rate);
+    size_t frames = (size_t)(DEFAULT_TIME / (blank->period > 0 ? blank->period : slowest));
+    if (contest->workload.frames == 0)
+        contest->workload.frames = frames > FEWEST_DEFAULT_FRAMES ? frames : FEWEST_DEFAULT_FRAMES;
     return 0;
 }
 
@@ -52,9 +75,9 @@ static size_t choose_rounds(size_t frames, size_t contenders)
     return aom_min_size(each * contenders, frames);
 }
 
-static int play(bench_contest *contest, const bench_turn *blank, aom_error *error)
+static int play(bench_contest *contest, bench_turn *blank, aom_error *error)
 {
-    int code = contest->workload.frames == 0 ? choose_frames(contest, blank, error) : 0;
+    int code = settle_pace(contest, blank, error);
     size_t frames = contest->workload.frames, count = contest->count;
     for (size_t i = 0; code == 0 && i < count; i++)
         code = bench_tally_create(&contest->contenders[i].tally, &contest->workload, error);
@@ -64,7 +87,7 @@ static int play(bench_contest *contest, const bench_turn *blank, aom_error *erro
             bench_turn turn = *blank;
             code = begin_turn(contest, (round + i) % count, &turn, error);
             if (code == 0)
-                code = bench_turn_time(&turn, frames * (round + 1) / contest->rounds, error);
+                code = bench_time_turn(&turn, frames * (round + 1) / contest->rounds, error);
         }
     }
     return code;
@@ -76,6 +99,8 @@ static int swap(bench_contest *contest, const bench_turn *blank, const char *dir
 {
     int code = 0;
     for (size_t i = 0; code == 0 && contest->options.swaps > 0 && i < contest->count; i++) {
+        if (contest->contenders[i].echoes)
+            continue;
         bench_turn turn = *blank;
         code = begin_turn(contest, i, &turn, error);
         if (code == 0)
@@ -87,17 +112,21 @@ static int swap(bench_contest *contest, const bench_turn *blank, const char *dir
 
 static int play_with_buffers(bench_contest *contest, const char *directory, aom_error *error)
 {
-    double rate = contest->options.rate;
     bench_turn blank = {.workload = &contest->workload,
-                        .period = rate > 0 ? (int64_t)(AOM_SECOND / rate) : 0,
+                        .period = period_of(contest->rate),
                         .pixels = calloc(contest->workload.columns, sizeof(float)),
-                        .command = calloc(contest->workload.rows, sizeof(float))};
-    int code =
-        blank.pixels && blank.command ? play(contest, &blank, error) : aom_fail_memory(error);
+                        .command = calloc(contest->workload.rows, sizeof(float)),
+                        .before = calloc(contest->workload.rows, sizeof(float)),
+                        .published = aom_pages_alloc(BENCH_REMEMBERED_FRAMES * sizeof(int64_t))};
+    int code = blank.pixels && blank.command && blank.before && blank.published
+                   ? play(contest, &blank, error)
+                   : aom_fail_memory(error);
     if (code == 0)
         code = swap(contest, &blank, directory, error);
     free(blank.pixels);
     free(blank.command);
+    free(blank.before);
+    aom_pages_free(blank.published);
     return code;
 }
 

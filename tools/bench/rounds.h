@@ -4,7 +4,7 @@
 
 #include "bench/contest.h"
 
-/* Settles the number of frames and rounds, and fills the tallies and swaps. The daemons must be
+/* Settles the rate, the frames and the rounds, and fills the tallies and swaps. The daemons must be
  * running already, with streams in `directory`, or they would inherit the bench's core. */
 int bench_rounds_play(bench_contest *contest, const char *directory, aom_error *error);
 

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "bench/swapper.h"
 #include "bench/turn.h"
+#include "rig/latency.h"
 #include "rig/truth.h"
 
 #define RECORD_PATIENCE (10 * AOM_SECOND)
@@ -18,11 +19,13 @@ typedef struct run {
     bench_workload workloads[2];
     double *truths[2];
     aom_stream *sync;
-    int64_t *samples;
+    const bench_swapper *swapper;
+    bool last;
     size_t room;
 } run;
 
-static int find_generation(const run *self, int64_t *generation, aom_error *error)
+/* 0 if a later frame has replaced that one's record. */
+static int find_generation(const run *self, uint64_t count, int64_t *generation, aom_error *error)
 {
     const rig_camera *camera = &self->turn->contender->camera;
     aom_sync_row rows[1 + AOM_MAX_PARTITIONS];
@@ -33,8 +36,8 @@ static int find_generation(const run *self, int64_t *generation, aom_error *erro
         int code = aom_stream_read(self->sync, rows, NULL, RECORD_PATIENCE, error);
         if (code != 0)
             return code;
-    } while ((uint64_t)rows[0].input_count != camera->count);
-    *generation = rows[0].generation;
+    } while ((uint64_t)rows[0].input_count < count);
+    *generation = (uint64_t)rows[0].input_count == count ? rows[0].generation : 0;
     return 0;
 }
 
@@ -43,32 +46,42 @@ static int keep_sample(run *self, int64_t latency, aom_error *error)
     bench_swaps *swaps = &self->turn->contender->swaps;
     if (swaps->answered == self->room) {
         self->room = 2 * self->room + 4096;
-        int64_t *more = realloc(self->samples, self->room * sizeof *more);
+        int64_t *more = realloc(swaps->samples, self->room * sizeof *more);
         if (!more)
             return aom_fail_memory(error);
-        self->samples = more;
+        swaps->samples = more;
     }
-    self->samples[swaps->answered++] = latency;
-    swaps->late += self->turn->period > 0 && latency > self->turn->period;
+    swaps->samples[swaps->answered++] = latency;
     return 0;
 }
 
-static int play_frame(run *self, aom_error *error)
+/* One frame more after the last load, so that its matrix is checked too. */
+static bool draw(void *context, size_t frame, float *pixels)
 {
-    bench_turn *turn = self->turn;
-    bench_swaps *swaps = &turn->contender->swaps;
-    size_t frame = swaps->sent++ % BENCH_MOST_CHECKED, rows = turn->workload->rows;
-    bench_workload_frame(self->workloads, frame, turn->pixels);
-    int64_t latency = 0, generation = 0;
-    int code = bench_turn_exchange(turn, &latency, error);
-    if (code != 0 || latency < 0)
-        return code;
-    code = find_generation(self, &generation, error);
+    run *self = context;
+    if (self->last)
+        return false;
+    self->last = self->swapper->ended;
+    self->turn->contender->swaps.sent++;
+    bench_workload_frame(self->workloads, frame % BENCH_MOST_CHECKED, pixels);
+    return true;
+}
+
+static int take(void *context, const bench_answer *answer, aom_error *error)
+{
+    run *self = context;
+    bench_swaps *swaps = &self->turn->contender->swaps;
+    int64_t generation = 0;
+    int code = find_generation(self, answer->count, &generation, error);
     if (code != 0)
         return code;
-    const double *truth = self->truths[generation % 2 == 0] + frame * rows;
-    swaps->error = fmax(swaps->error, rig_relative_error(turn->command, truth, rows));
-    return keep_sample(self, latency, error);
+    size_t rows = self->turn->workload->rows;
+    const double *truth =
+        self->truths[generation % 2 == 0] + answer->frame % BENCH_MOST_CHECKED * rows;
+    if (generation > 0)
+        swaps->error = fmax(swaps->error, rig_relative_error(answer->command, truth, rows));
+    swaps->late += answer->late;
+    return keep_sample(self, answer->latency, error);
 }
 
 static int play(run *self, bench_swapper *swapper, aom_error *error)
@@ -80,13 +93,11 @@ static int play(run *self, bench_swapper *swapper, aom_error *error)
     if (code == 0)
         code = bench_swapper_start(swapper, error);
     int64_t start = aom_now();
-    /* One frame more after the last load, so that its matrix is checked too. */
-    for (bool last = false; code == 0 && !last;) {
-        last = swapper->ended;
-        code = play_frame(self, error);
-    }
+    self->swapper = swapper;
+    if (code == 0)
+        code = bench_turn_play(self->turn, &(bench_script){self, draw, take}, error);
     swaps->elapsed = aom_now() - start;
-    swaps->latency = rig_latency_of(self->samples, swaps->answered);
+    rig_sort_durations(swaps->samples, swaps->answered);
     int loading = bench_swapper_finish(swapper, code == 0 ? error : NULL);
     return code != 0 ? code : loading;
 }
@@ -98,8 +109,8 @@ int bench_swaps_play(bench_turn *turn, const bench_options *options,
     int code = aom_stream_open(directory, rig_path_format("%s_sync", turn->contender->name).text,
                                &self.sync, error);
     for (size_t i = 0; code == 0 && i < 2; i++) {
-        self.workloads[i] =
-            (bench_workload){options->rows, options->columns, BENCH_MOST_CHECKED, i};
+        self.workloads[i] = (bench_workload){turn->workload->rows, turn->workload->columns,
+                                             BENCH_MOST_CHECKED, i, 0};
         code = bench_workload_truths(&self.workloads[i], &self.truths[i], error);
     }
     bench_swapper swapper = {.contender = turn->contender,
@@ -111,6 +122,5 @@ int bench_swaps_play(bench_turn *turn, const bench_options *options,
     aom_stream_close(self.sync);
     free(self.truths[0]);
     free(self.truths[1]);
-    free(self.samples);
     return code;
 }

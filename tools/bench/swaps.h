@@ -3,7 +3,6 @@
 #define BENCH_SWAPS_H
 
 #include "bench/placement.h"
-#include "rig/latency.h"
 
 typedef struct bench_memory {
     double host_mb; /* the daemon's, resident */
@@ -14,8 +13,8 @@ typedef struct bench_swaps {
     size_t count;
     size_t sent, answered, late;
     int64_t elapsed;
-    rig_latency latency;
-    double error; /* the worst of all that were answered */
+    int64_t *samples; /* sorted, one for each answer; for free() */
+    double error;     /* the worst of all whose generation was seen */
     bench_memory early, last;
 } bench_swaps;
 

@@ -5,17 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static double number(const json_t *object, const char *key)
-{
-    const json_t *value = json_object_get(object, key);
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
-static const char *text(const json_t *object, const char *key)
-{
-    const char *value = json_string_value(json_object_get(object, key));
-    return value ? value : "";
-}
+#include "bench/fields.h"
 
 static void print_list(const json_t *array)
 {
@@ -39,49 +29,152 @@ static void print_threads(const json_t *settings)
     else
         printf(" unpinned");
     print_list(cores);
-    printf(", wait = %s; the bench ", text(settings, "wait"));
-    if (isnan(number(settings, "bench_core")))
+    printf(", wait = %s; the bench ", bench_text(settings, "wait"));
+    if (isnan(bench_number(settings, "bench_core")))
         puts("sleeps, unpinned");
     else
-        printf("spins on core %.0f\n", number(settings, "bench_core"));
+        printf("spins on core %.0f\n", bench_number(settings, "bench_core"));
 }
 
-static void print_conditions(json_t *report, const json_t *first)
+static bool is_sweep(const json_t *report)
 {
-    const json_t *settings = json_object_get(report, "settings");
-    double rows = number(first, "rows"), columns = number(first, "columns");
-    printf("Matrix    %s%s%.0f outputs x %.0f inputs, %.1f MB as float32\n",
-           text(settings, "preset"), *text(settings, "preset") ? ": " : "", rows, columns,
-           rows * columns * sizeof(float) / 1e6);
+    const json_t *first = bench_item(report, "results", 0), *other;
+    for (size_t i = 1; (other = bench_item(report, "results", i)); i++)
+        if (bench_number(other, "rows") != bench_number(first, "rows") ||
+            bench_number(other, "columns") != bench_number(first, "columns"))
+            return true;
+    return false;
+}
 
+static void print_matrix(const json_t *settings, const json_t *first)
+{
+    double rows = bench_number(first, "rows"), columns = bench_number(first, "columns");
+    printf("Matrix    %s%s%.0f outputs x %.0f inputs, %.1f MB as float32\n",
+           bench_text(settings, "preset"), *bench_text(settings, "preset") ? ": " : "", rows,
+           columns, rows * columns * sizeof(float) / 1e6);
+}
+
+static void print_frames(const json_t *settings, const json_t *first)
+{
+    printf("Frames    %.0f", bench_number(first, "frames"));
+    if (bench_number(settings, "rate_hz") > 0)
+        printf(" at %g Hz", bench_number(settings, "rate_hz"));
+    else
+        printf(", unpaced");
+    if (bench_number(settings, "rounds") > 1)
+        printf(" for each engine, in %.0f interleaved rounds", bench_number(settings, "rounds"));
+    printf("; %.0f checked against float64\n", bench_number(first, "checked"));
+}
+
+static void print_conditions(const json_t *report)
+{
+    const json_t *settings = json_object_get(report, "settings"),
+                 *first = bench_item(report, "results", 0);
+    if (!is_sweep(report))
+        print_matrix(settings, first);
+    if (bench_number(first, "modes") > 0)
+        printf(
+            "Modal     %s runs a whole loop of %.0f modes; any other engine, the plain product\n",
+            bench_text(first, "engine"), bench_number(first, "modes"));
     const char *label = "Hardware", *device;
     json_t *model;
     json_object_foreach(json_object_get(report, "hardware"), device, model) {
         printf("%-10s%s: %s\n", label, device, json_string_value(model));
         label = "";
     }
+    if (*bench_text(settings, "attach")) {
+        printf("Frames    %.0f of loop \"%s\"\n", bench_number(first, "frames"),
+               bench_text(settings, "attach"));
+        return;
+    }
     print_threads(settings);
-
-    printf("Frames    %.0f", number(first, "frames"));
-    if (number(settings, "rate_hz") > 0)
-        printf(" at %g Hz", number(settings, "rate_hz"));
-    else
-        printf(", unpaced");
-    if (number(settings, "rounds") > 1)
-        printf(" for each engine, in %.0f interleaved rounds", number(settings, "rounds"));
-    printf("; %.0f checked against float64\n", number(first, "checked"));
+    if (!is_sweep(report))
+        print_frames(settings, first);
 }
 
-static void print_row(const json_t *result)
+typedef struct cell {
+    char text[32];
+} cell;
+
+static cell percentile(const json_t *result, const char *key)
 {
-    bool half = strcmp(text(result, "precision"), "f16") == 0;
-    char ratio[16] = "-";
-    if (!isnan(number(result, "ratio")))
-        snprintf(ratio, sizeof ratio, "%.2f", number(result, "ratio"));
-    printf("%-9s %8.1f %8.1f %8.1f %8.1f %6s %6.0f %6.0f %8.1e  %s%s\n", text(result, "engine"),
-           number(result, "p50_us"), number(result, "p99_us"), number(result, "p999_us"),
-           number(result, "max_us"), ratio, number(result, "rate_hz"), number(result, "missed"),
-           number(result, "error"), text(result, "kernel"), half ? ", f16" : "");
+    bool bound = false;
+    for (size_t i = 0; bench_item(result, "lower_bounds", i); i++)
+        bound = bound || strcmp(json_string_value(bench_item(result, "lower_bounds", i)), key) == 0;
+    cell it;
+    snprintf(it.text, sizeof it.text, "%s%.1f", bound ? ">" : "", bench_number(result, key));
+    return it;
+}
+
+static cell size_of(const json_t *result)
+{
+    cell it;
+    snprintf(it.text, sizeof it.text, "%.0fx%.0f", bench_number(result, "rows"),
+             bench_number(result, "columns"));
+    return it;
+}
+
+static void print_row(const json_t *result, bool sweep)
+{
+    bool half = strcmp(bench_text(result, "precision"), "f16") == 0;
+    cell ratio = {"-"}, error = {"-"};
+    if (!isnan(bench_number(result, "ratio")))
+        snprintf(ratio.text, sizeof ratio.text, "%.2f", bench_number(result, "ratio"));
+    if (bench_number(result, "checked") > 0)
+        snprintf(error.text, sizeof error.text, "%.1e", bench_number(result, "error"));
+    if (sweep)
+        printf("%-11s %7.0f ", size_of(result).text, bench_number(result, "frames"));
+    printf("%-9s %8s %8s %8s %8s %6s %6.0f %6.0f %8s  %s%s\n", bench_text(result, "engine"),
+           percentile(result, "p50_us").text, percentile(result, "p99_us").text,
+           percentile(result, "p999_us").text, percentile(result, "max_us").text, ratio.text,
+           bench_number(result, "rate_hz"), bench_number(result, "missed"), error.text,
+           bench_text(result, "kernel"), half ? ", f16" : "");
+}
+
+static void print_rows(const json_t *report)
+{
+    bool sweep = is_sweep(report), missed = false;
+    printf("\nMicroseconds %s:\n\n", bench_text(report, "measures"));
+    if (sweep)
+        printf("%-11s %7s ", "size", "frames");
+    printf("%-9s %8s %8s %8s %8s %6s %6s %6s %8s  %s\n", "engine", "p50", "p99", "p99.9", "max",
+           "ratio", "Hz", "missed", "error", "kernel");
+    static const char *const lists[] = {"results", "jitter"};
+    for (size_t list = 0; list < sizeof lists / sizeof *lists; list++) {
+        const json_t *result;
+        for (size_t i = 0; (result = bench_item(report, lists[list], i)); i++) {
+            print_row(result, sweep);
+            missed = missed || bench_number(result, "missed") > 0;
+        }
+    }
+    putchar('\n');
+    if (missed)
+        puts("A figure with > falls on a missed frame, which is slower than the slowest answer.");
+}
+
+static void print_baseline(const json_t *report)
+{
+    const json_t *slower = bench_item(report, "slower_layouts", 0);
+    bool compared = json_is_true(json_object_get(slower, "baseline"));
+    if (compared)
+        printf("The ratio is of medians, to the baseline %s in its faster layout",
+               bench_text(slower, "engine"));
+    if (compared && !is_sweep(report))
+        printf("; by %s it took %s", bench_text(slower, "layout"),
+               percentile(slower, "p50_us").text);
+    if (compared)
+        puts(".");
+    else if (!*bench_text(json_object_get(report, "settings"), "attach"))
+        puts("Add --compare for the ratio to the baseline.");
+}
+
+static void print_record(const json_t *result)
+{
+    const json_t *record = json_object_get(result, "record");
+    if (json_is_object(record))
+        printf("The recording of %s took %.0f frames, warm-up included, and lost %.0f.\n",
+               bench_text(result, "engine"), bench_number(record, "frames"),
+               bench_number(record, "lost"));
 }
 
 static void print_swaps(const json_t *result)
@@ -90,17 +183,19 @@ static void print_swaps(const json_t *result)
     if (!json_is_object(swaps))
         return;
     printf("Through %.0f swaps in %.1f s, %s missed %.0f of %.0f frames, with error %.1e:\n"
-           "  p50 %.1f, p99 %.1f, p99.9 %.1f, max %.1f microseconds\n",
-           number(swaps, "count"), number(swaps, "seconds"), text(result, "engine"),
-           number(swaps, "missed"), number(swaps, "frames"), number(swaps, "error"),
-           number(swaps, "p50_us"), number(swaps, "p99_us"), number(swaps, "p999_us"),
-           number(swaps, "max_us"));
+           "  p50 %s, p99 %s, p99.9 %s, max %s microseconds\n",
+           bench_number(swaps, "count"), bench_number(swaps, "seconds"),
+           bench_text(result, "engine"), bench_number(swaps, "missed"),
+           bench_number(swaps, "frames"), bench_number(swaps, "error"),
+           percentile(swaps, "p50_us").text, percentile(swaps, "p99_us").text,
+           percentile(swaps, "p999_us").text, percentile(swaps, "max_us").text);
     const json_t *early = json_object_get(swaps, "memory_early");
     const json_t *last = json_object_get(swaps, "memory_last");
-    printf("  host memory %.1f MB early, %.1f MB at the end", number(early, "host_mb"),
-           number(last, "host_mb"));
-    if (!isnan(number(early, "gpu_mb")))
-        printf("; GPU memory %.1f MB, %.1f MB", number(early, "gpu_mb"), number(last, "gpu_mb"));
+    printf("  host memory %.1f MB early, %.1f MB at the end", bench_number(early, "host_mb"),
+           bench_number(last, "host_mb"));
+    if (!isnan(bench_number(early, "gpu_mb")))
+        printf("; GPU memory %.1f MB, %.1f MB", bench_number(early, "gpu_mb"),
+               bench_number(last, "gpu_mb"));
     putchar('\n');
 }
 
@@ -109,35 +204,28 @@ static void print_rest(const json_t *result)
     const json_t *rest = json_object_get(result, "rest");
     if (!json_is_object(rest))
         return;
-    printf("At rest, %s holds %.0f MB and uses %.2f %% of a core", text(result, "engine"),
-           number(rest, "memory_mb"), number(rest, "cpu_percent"));
-    if (!isnan(number(rest, "gpu_percent")))
-        printf("; kernels run %.0f %% of the time", number(rest, "gpu_percent"));
+    printf("At rest, %s holds %.0f MB and uses %.2f %% of a core", bench_text(result, "engine"),
+           bench_number(rest, "memory_mb"), bench_number(rest, "cpu_percent"));
+    if (!isnan(bench_number(rest, "gpu_percent")))
+        printf("; kernels run %.0f %% of the time", bench_number(rest, "gpu_percent"));
     puts(".");
 }
 
-void bench_table_print(json_t *report)
+void bench_table_print(const json_t *report)
 {
-    const json_t *results = json_object_get(report, "results");
-    print_conditions(report, json_array_get(results, 0));
-    printf("\nMicroseconds from publishing a frame to seeing its command:\n\n"
-           "%-9s %8s %8s %8s %8s %6s %6s %6s %8s  %s\n",
-           "engine", "p50", "p99", "p99.9", "max", "ratio", "Hz", "missed", "error", "kernel");
-    for (size_t i = 0; i < json_array_size(results); i++)
-        print_row(json_array_get(results, i));
-
-    const json_t *slower = json_array_get(json_object_get(report, "slower_layouts"), 0);
-    if (slower)
-        printf("\nThe ratio is of medians, to the baseline %s in its faster layout; by %s it "
-               "took %.1f.\n",
-               text(slower, "engine"), text(slower, "layout"), number(slower, "p50_us"));
-    else
-        puts("\nAdd --compare for the ratio to the baseline.");
-    for (size_t i = 0; i < json_array_size(results); i++)
-        print_swaps(json_array_get(results, i));
-    for (size_t i = 0; i < json_array_size(results); i++)
-        print_rest(json_array_get(results, i));
-    const json_t *notes = json_object_get(report, "notes");
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        puts(json_string_value(json_array_get(notes, i)));
+    print_conditions(report);
+    print_rows(report);
+    print_baseline(report);
+    const json_t *item;
+    for (size_t i = 0; (item = bench_item(report, "results", i)); i++) {
+        if (is_sweep(report) && (json_is_object(json_object_get(item, "swaps")) ||
+                                 json_is_object(json_object_get(item, "record")) ||
+                                 json_is_object(json_object_get(item, "rest"))))
+            printf("%s:\n", size_of(item).text);
+        print_swaps(item);
+        print_record(item);
+        print_rest(item);
+    }
+    for (size_t i = 0; (item = bench_item(report, "notes", i)); i++)
+        puts(json_string_value(item));
 }

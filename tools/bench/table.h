@@ -4,6 +4,6 @@
 
 #include <jansson.h>
 
-void bench_table_print(json_t *report);
+void bench_table_print(const json_t *report);
 
 #endif

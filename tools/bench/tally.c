@@ -1,7 +1,6 @@
 #include "bench/tally.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "rig/truth.h"
@@ -22,26 +21,30 @@ void bench_tally_free(bench_tally *tally)
     *tally = (bench_tally){0};
 }
 
-void bench_tally_add(bench_tally *tally, const bench_workload *workload, size_t frame,
-                     int64_t latency, const float *command)
+void bench_tally_add(bench_tally *tally, int64_t latency)
 {
     tally->samples[tally->answered++] = latency;
-    for (; tally->next_check < bench_workload_checks(workload); tally->next_check++) {
-        size_t check = tally->next_check, wanted = bench_workload_checked_frame(workload, check);
-        if (wanted > frame)
-            return;
-        tally->kept[check] = wanted == frame;
-        if (wanted == frame)
-            memcpy(tally->commands + check * workload->rows, command,
-                   workload->rows * sizeof *command);
+}
+
+float *bench_tally_keep(bench_tally *tally, const bench_workload *workload, size_t frame)
+{
+    while (tally->next_check < bench_workload_checks(workload) &&
+           bench_workload_checked_frame(workload, tally->next_check) <= frame) {
+        size_t check = tally->next_check++;
+        tally->kept[check] = bench_workload_checked_frame(workload, check) == frame;
+        if (tally->kept[check])
+            return tally->commands + check * workload->rows;
     }
+    return NULL;
 }
 
 void bench_tally_conclude(bench_tally *tally, const bench_workload *workload, const double *truths)
 {
-    tally->latency = rig_latency_of(tally->samples, tally->answered);
+    rig_sort_durations(tally->samples, tally->answered);
+    tally->median =
+        rig_percentile(tally->samples, tally->answered, tally->sent - tally->answered, 500);
     size_t rows = workload->rows;
-    for (size_t check = 0; check < bench_workload_checks(workload); check++) {
+    for (size_t check = 0; truths && check < bench_workload_checks(workload); check++) {
         if (!tally->kept[check])
             continue;
         tally->checked++;

@@ -4,22 +4,44 @@
 
 #include "bench/contender.h"
 
-/* The caller sets the first five fields and zeroes the rest. */
+enum {
+    /* A frame that is answered more than so many frames late counts as missed. */
+    BENCH_REMEMBERED_FRAMES = 1 << 16
+};
+
+/* The caller sets the fields down to `published`, and zeroes the rest. */
 typedef struct bench_turn {
     bench_contender *contender;
     const bench_workload *workload;
-    int64_t period; /* 0 for no pacing */
-    float *pixels, *command;
-    int64_t due;      /* when the next frame goes */
-    int64_t quickest; /* answer during the warm-up */
-    int unanswered;   /* frames in a row */
+    int64_t period; /* 0: each frame waits for the answer to the last */
+    float *pixels, *command, *before;
+    int64_t *published;       /* when, for each remembered frame */
+    uint64_t before_count;    /* the output's cnt0 when it held `before` */
+    int64_t due;              /* when the next frame goes */
+    int64_t quickest, median; /* answer during the warm-up */
 } bench_turn;
+
+typedef struct bench_answer {
+    size_t frame;
+    uint64_t count; /* that frame's cnt0 */
+    int64_t latency;
+    bool late; /* by more than a period */
+    const float *command;
+    const float *before; /* the command before it; NULL if that was not seen */
+} bench_answer;
+
+/* What to send, and what to do with the answers. Frames count from 0. */
+typedef struct bench_script {
+    void *context;
+    /* Fills `pixels` with a plain frame, or returns false to end the turn. */
+    bool (*draw)(void *context, size_t frame, float *pixels);
+    /* Answers come in order; a frame that gets none was missed. */
+    int (*take)(void *context, const bench_answer *answer, aom_error *error);
+} bench_script;
 
 /* Wakes the daemon, fills its caches and lets clocks rise, with frames that are not counted. */
 int bench_turn_warm_up(bench_turn *turn, aom_error *error);
-/* Sends `pixels` when they are due. *latency is negative if they get no `command`. */
-int bench_turn_exchange(bench_turn *turn, int64_t *latency, aom_error *error);
-/* Straight after the warm-up: times the contender's next frames, until it has had `total`. */
-int bench_turn_time(bench_turn *turn, size_t total, aom_error *error);
+/* Straight after that: sends the script's frames on schedule, however late the answers are. */
+int bench_turn_play(bench_turn *turn, const bench_script *script, aom_error *error);
 
 #endif

@@ -9,14 +9,11 @@
 #define MOST_FRAMES 100000000
 #define HIGHEST_RATE 1000000
 
-static const struct preset {
-    const char *name;
-    size_t rows, columns;
-} presets[] = {
-    {"sphere", 1377, 2480},
-    {"scexao", 2500, 14400},
-    {"mavis", 4092, 19080},
-    {"nfiraos", 8000, 35000},
+static const bench_size presets[] = {
+    {1377, 2480, "sphere"},
+    {2500, 14400, "scexao"},
+    {4092, 19080, "mavis"},
+    {8000, 35000, "nfiraos"},
 };
 
 /* Moves *text past the digits. A number too large to hold reads as the largest. */
@@ -38,27 +35,49 @@ static bool take_mark(const char **text, char mark)
     return true;
 }
 
-int bench_parse_size(const char *text, bench_options *options, aom_error *error)
+static int parse_size(const char *text, bench_size *size, aom_error *error)
 {
     for (size_t i = 0; i < sizeof presets / sizeof *presets; i++) {
-        if (strcmp(text, presets[i].name) == 0) {
-            options->preset = presets[i].name;
-            options->rows = presets[i].rows;
-            options->columns = presets[i].columns;
+        if (strcmp(text, presets[i].preset) == 0) {
+            *size = presets[i];
             return 0;
         }
     }
     const char *at = text;
-    options->preset = NULL;
-    if (!take_number(&at, &options->rows) || !take_mark(&at, 'x') ||
-        !take_number(&at, &options->columns) || *at || options->rows == 0 || options->columns == 0)
+    size->preset = NULL;
+    if (!take_number(&at, &size->rows) || !take_mark(&at, 'x') ||
+        !take_number(&at, &size->columns) || *at || size->rows == 0 || size->columns == 0)
         return aom_fail(error, EINVAL,
                         "must be outputs x inputs, such as 352x608, or sphere, scexao, mavis or "
                         "nfiraos, not \"%s\"",
                         text);
-    if (options->rows > AOM_MAX_ARRAY_BYTES / sizeof(float) / options->columns)
+    if (size->rows > AOM_MAX_ARRAY_BYTES / sizeof(float) / size->columns)
         return aom_fail(error, EINVAL, "a %s matrix is over the limit of %zu GiB", text,
                         AOM_MAX_ARRAY_BYTES >> 30);
+    return 0;
+}
+
+int bench_parse_size(const char *text, bench_options *options, aom_error *error)
+{
+    options->size_given = true;
+    options->size_count = 1;
+    return parse_size(text, options->sizes, error);
+}
+
+int bench_parse_sizes(const char *text, bench_options *options, aom_error *error)
+{
+    options->size_count = 0;
+    do {
+        if (options->size_count == BENCH_MOST_SIZES)
+            return aom_fail(error, EINVAL, "may name at most %d", BENCH_MOST_SIZES);
+        char name[64];
+        size_t length = strcspn(text, ",");
+        snprintf(name, sizeof name, "%.*s", (int)length, text);
+        int code = parse_size(name, &options->sizes[options->size_count++], error);
+        if (code != 0)
+            return code;
+        text += length;
+    } while (take_mark(&text, ','));
     return 0;
 }
 
@@ -132,6 +151,11 @@ int bench_parse_swaps(const char *text, bench_options *options, aom_error *error
     return parse_count(text, &options->swaps, error);
 }
 
+int bench_parse_modes(const char *text, bench_options *options, aom_error *error)
+{
+    return parse_count(text, &options->modes, error);
+}
+
 int bench_parse_rate(const char *text, bench_options *options, aom_error *error)
 {
     char *end = NULL;
@@ -140,5 +164,6 @@ int bench_parse_rate(const char *text, bench_options *options, aom_error *error)
         return aom_fail(error, EINVAL, "must be from 1 to %d Hz, or 0 for no pacing, not \"%s\"",
                         HIGHEST_RATE, text);
     options->rate = rate;
+    options->rate_given = true;
     return 0;
 }

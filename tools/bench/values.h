@@ -5,6 +5,8 @@
 #include "bench/options.h"
 
 int bench_parse_size(const char *text, bench_options *options, aom_error *error);
+int bench_parse_sizes(const char *text, bench_options *options, aom_error *error);
+int bench_parse_modes(const char *text, bench_options *options, aom_error *error);
 int bench_parse_devices(const char *text, bench_options *options, aom_error *error);
 int bench_parse_cores(const char *text, bench_options *options, aom_error *error);
 int bench_parse_frames(const char *text, bench_options *options, aom_error *error);

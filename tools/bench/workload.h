@@ -20,6 +20,7 @@ typedef struct bench_workload {
     size_t rows, columns;
     size_t frames; /* timed, and the same ones for every contender */
     size_t matrix; /* which one; the daemons start with 0 */
+    size_t modes;  /* for a contender that runs the whole modal loop */
 } bench_workload;
 
 /* For aom_array_free. */

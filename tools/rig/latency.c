@@ -1,5 +1,6 @@
 #include "rig/latency.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -10,20 +11,27 @@ static int ascending(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static double percentile(const int64_t *sorted, size_t count, size_t per_mille)
+void rig_sort_durations(int64_t *samples, size_t count)
 {
-    size_t rank = (count * per_mille + 999) / 1000;
-    return (double)sorted[rank > 0 ? rank - 1 : 0] / AOM_US;
+    if (count > 0)
+        qsort(samples, count, sizeof *samples, ascending);
+}
+
+double rig_percentile(const int64_t *sorted, size_t count, size_t unanswered, size_t per_mille)
+{
+    size_t rank = ((count + unanswered) * per_mille + 999) / 1000;
+    size_t index = rank > 0 ? rank - 1 : 0;
+    return index < count ? (double)sorted[index] / AOM_US : INFINITY;
 }
 
 rig_latency rig_latency_of(int64_t *samples, size_t count)
 {
     if (count == 0)
         return (rig_latency){0};
-    qsort(samples, count, sizeof *samples, ascending);
-    return (rig_latency){.min = percentile(samples, count, 0),
-                         .p50 = percentile(samples, count, 500),
-                         .p99 = percentile(samples, count, 990),
-                         .p999 = percentile(samples, count, 999),
-                         .max = percentile(samples, count, 1000)};
+    rig_sort_durations(samples, count);
+    return (rig_latency){.min = rig_percentile(samples, count, 0, 0),
+                         .p50 = rig_percentile(samples, count, 0, 500),
+                         .p99 = rig_percentile(samples, count, 0, 990),
+                         .p999 = rig_percentile(samples, count, 0, 999),
+                         .max = rig_percentile(samples, count, 0, 1000)};
 }
