@@ -83,6 +83,23 @@ static void times_and_checks_frames_through_swaps(void **state)
     rig_output_free(&output);
 }
 
+static void plays_a_camera_that_reads_out_in_slices(void **state)
+{
+    (void)state;
+    if (aom_thread_cores(NULL, 0) < 2)
+        skip_because("a loop follows a readout only while it has a core to spin on");
+    json_t *report =
+        report_of(BENCH("--size", "37x1000", "--devices", "cpu", "--slices", "4", "--readout",
+                        "2000", "--wait", "spin", "--frames", "200", "--json"),
+                  0);
+    const json_t *result = item(report, "results", 0);
+    check_result(result, "simd", 37, 1000, 200);
+    assert_true(number(json_object_get(json_object_get(result, "daemon"), "readouts"), "early") >
+                0);
+    assert_true(number(json_object_get(report, "settings"), "readout_us") == 2000);
+    json_decref(report);
+}
+
 static void compares_with_the_faster_blas(void **state)
 {
     (void)state;
@@ -279,6 +296,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reports_the_daemon_at_rest),
         cmocka_unit_test(times_and_checks_frames_through_swaps),
+        cmocka_unit_test(plays_a_camera_that_reads_out_in_slices),
         cmocka_unit_test(compares_with_the_faster_blas),
         cmocka_unit_test(compares_with_the_faster_cublas),
         cmocka_unit_test(float16_is_compared_with_float32),

@@ -51,7 +51,7 @@ static aom_poll poll_fake(aom_engine *engine, int64_t deadline)
         aom_error_set(&engine->failure, EIO, "fell off the bus");
         return AOM_POLL_FAILED;
     }
-    self->real->current = engine->current;
+    aom_engine_begin(self->real, engine->current);
     return self->real->ops->poll(self->real, deadline);
 }
 

@@ -56,6 +56,8 @@ static char *loop_text(const bench_contender *contender, const bench_options *op
     else
         fprintf(text, "isa = \"%s\"; precision = \"%s\";\n", aom_isa_names[options->isa],
                 aom_precision_names[options->precision]);
+    if (options->slices > 0 && !contender->baseline && placement->wait == BENCH_WAIT_SPIN)
+        fprintf(text, "progress = \"%s_progress\"; slices = %zu;\n", name, options->slices);
     write_partitions(text, options, placement);
     fputs("}", text);
     if (fclose(text) == 0)
@@ -96,6 +98,10 @@ int bench_contender_start(bench_contender *contender, const bench_options *optio
                                  rig_path_format("%s_wfs", name).text,
                                  contender->modal ? AOM_UINT16 : AOM_FLOAT32,
                                  &(aom_shape){2, {1, workload->columns}}, error);
+    if (code == 0 && options->slices > 0)
+        code = rig_camera_slice(&contender->camera, scratch->streams,
+                                rig_path_format("%s_progress", name).text, options->slices,
+                                (int64_t)options->readout_us * AOM_US, error);
     if (code != 0)
         return code;
     contender->camera.spin = placement->bench_pinned;

@@ -29,6 +29,8 @@ static const option table[] = {
     {"--cores", .parse = bench_parse_cores},
     {"--frames", .parse = bench_parse_frames, .observes = true},
     {"--swaps", .parse = bench_parse_swaps},
+    {"--slices", .parse = bench_parse_slices},
+    {"--readout", .parse = bench_parse_readout},
     {"--rate", .parse = bench_parse_rate},
     {"--precision", .words = aom_precision_names, FIELD(precision)},
     {"--engine", .words = aom_engine_names, FIELD(engine)},
@@ -154,6 +156,22 @@ static const char *default_sizes(const bench_options *options)
                                            : "132x528,352x608,sphere,scexao,mavis,nfiraos";
 }
 
+/* The bench cannot watch for an answer while it plays a readout, so the two take turns. */
+static int settle_readout(bench_options *options, aom_error *error)
+{
+    if (options->slices == 0)
+        return options->readout_us ? aom_fail(error, EINVAL, "--readout goes only with --slices")
+                                   : 0;
+    if (options->rate_given || options->wait == BENCH_WAIT_BLOCK)
+        return aom_fail(error, EINVAL,
+                        "with --slices the loop spins, and each readout begins when "
+                        "the last is answered; leave out --rate and --wait");
+    options->readout_us = options->readout_us ? options->readout_us : 900;
+    options->rate = 0;
+    options->rate_given = true;
+    return 0;
+}
+
 static int settle_contest(bench_options *options, aom_error *error)
 {
     if (options->socket)
@@ -164,6 +182,8 @@ static int settle_contest(bench_options *options, aom_error *error)
         options->devices[options->partitions++] = default_device(options);
     int code =
         options->size_count == 0 ? bench_parse_sizes(default_sizes(options), options, error) : 0;
+    if (code == 0)
+        code = settle_readout(options, error);
     if (code == 0 && options->modes > 0)
         code = check_modal(options, error);
     return code != 0 ? code : check_together(options, error);

@@ -33,9 +33,10 @@ typedef struct bench_options {
     size_t partitions;
     int cores[AOM_MAX_PARTITIONS + 1]; /* the partitions', then perhaps the bench's own */
     size_t cores_given;
-    size_t frames;                           /* 0: as many as a few seconds hold */
-    size_t swaps;                            /* 0 for none */
-    double rate;                             /* 0: each frame as soon as the last is answered */
+    size_t frames;             /* 0: as many as a few seconds hold */
+    size_t swaps;              /* 0 for none */
+    size_t slices, readout_us; /* of a camera that announces its pixels; 0 slices for none */
+    double rate;               /* 0: each frame as soon as the last is answered */
     int engine, split, isa, precision, wait; /* each an index into its array of names */
     bool size_given, rate_given, sweep;
     bool compare, milk, jitter, record, rest, json, csv, help, version;

@@ -136,10 +136,12 @@ static json_t *settings(const bench_contest *contest)
     }
     json_t *bench_core =
         placement->bench_pinned ? json_integer(placement->cores[options->partitions]) : json_null();
-    return json_pack("{s:s?, s:o, s:o, s:o, s:s, s:s, s:f, s:I}", "preset", contest->preset,
-                     "devices", devices, "cores", cores, "bench_core", bench_core, "split",
-                     aom_axis_names[options->split], "wait", bench_wait_names[placement->wait],
-                     "rate_hz", contest->rate, "rounds", (json_int_t)contest->rounds);
+    return json_pack("{s:s?, s:o, s:o, s:o, s:s, s:s, s:f, s:I, s:I, s:I}", "preset",
+                     contest->preset, "devices", devices, "cores", cores, "bench_core", bench_core,
+                     "split", aom_axis_names[options->split], "wait",
+                     bench_wait_names[placement->wait], "rate_hz", contest->rate, "rounds",
+                     (json_int_t)contest->rounds, "slices", (json_int_t)options->slices,
+                     "readout_us", (json_int_t)options->readout_us);
 }
 
 static void note_pace(const bench_contest *contest, json_t *array)

@@ -76,6 +76,12 @@ static void print_conditions(const json_t *report)
         printf(
             "Modal     %s runs a whole loop of %.0f modes; any other engine, the plain product\n",
             bench_text(first, "engine"), bench_number(first, "modes"));
+    const json_t *readouts = json_object_get(json_object_get(first, "daemon"), "readouts");
+    if (bench_number(settings, "slices") > 0)
+        printf("Readout   %.0f slices over %.0f us, timed from the last pixel; %.0f frames began "
+               "early\n",
+               bench_number(settings, "slices"), bench_number(settings, "readout_us"),
+               bench_number(readouts, "early"));
     const char *label = "Hardware", *device;
     json_t *model;
     json_object_foreach(json_object_get(report, "hardware"), device, model) {

@@ -151,6 +151,19 @@ int bench_parse_swaps(const char *text, bench_options *options, aom_error *error
     return parse_count(text, &options->swaps, error);
 }
 
+int bench_parse_slices(const char *text, bench_options *options, aom_error *error)
+{
+    int code = parse_count(text, &options->slices, error);
+    if (code == 0 && (options->slices < 2 || options->slices > 255))
+        return aom_fail(error, EINVAL, "must be from 2 to 255, not %s", text);
+    return code;
+}
+
+int bench_parse_readout(const char *text, bench_options *options, aom_error *error)
+{
+    return parse_count(text, &options->readout_us, error);
+}
+
 int bench_parse_modes(const char *text, bench_options *options, aom_error *error)
 {
     return parse_count(text, &options->modes, error);

@@ -10,6 +10,8 @@ int bench_parse_modes(const char *text, bench_options *options, aom_error *error
 int bench_parse_devices(const char *text, bench_options *options, aom_error *error);
 int bench_parse_cores(const char *text, bench_options *options, aom_error *error);
 int bench_parse_frames(const char *text, bench_options *options, aom_error *error);
+int bench_parse_slices(const char *text, bench_options *options, aom_error *error);
+int bench_parse_readout(const char *text, bench_options *options, aom_error *error);
 int bench_parse_swaps(const char *text, bench_options *options, aom_error *error);
 int bench_parse_rate(const char *text, bench_options *options, aom_error *error);
 

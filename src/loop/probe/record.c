@@ -11,11 +11,13 @@
 #include "loop/probe/session.h"
 
 #define RING_BYTES ((size_t)128 << 20)
+/* For a reader to take what is left, once the recording has been called off. */
+#define LAST_PATIENCE (2 * AOM_SECOND)
 
 static int send_bytes(aom_session *session, int pipe, const char *bytes, size_t count,
                       aom_error *error)
 {
-    while (count > 0) {
+    for (int64_t deadline = aom_now() + LAST_PATIENCE; count > 0;) {
         ssize_t written = write(pipe, bytes, count);
         if (written >= 0) {
             bytes += written;
@@ -25,7 +27,7 @@ static int send_bytes(aom_session *session, int pipe, const char *bytes, size_t 
         if (errno != EAGAIN && errno != EINTR)
             return aom_fail_system(error, errno, "cannot write the telemetry");
         int code = aom_session_check(session, error);
-        if (code != 0)
+        if (code != 0 && aom_now() > deadline)
             return code;
         poll(&(struct pollfd){pipe, POLLOUT, 0}, 1, 50);
     }
@@ -52,6 +54,25 @@ static int send_header(aom_session *session, int pipe, aom_error *error)
     return code;
 }
 
+static int send_slot(aom_session *session, int pipe, const aom_slot *slot, aom_error *error)
+{
+    int code = send_bytes(session, pipe, (const char *)slot + offsetof(aom_slot, row),
+                          session->tap->record_bytes, error);
+    session->done += code == 0;
+    return code;
+}
+
+/* The frames just before an interruption are the ones that it was for. */
+static void send_the_rest(aom_session *session, int pipe)
+{
+    aom_error ignored;
+    aom_session_unplug(session);
+    for (const aom_slot *slot; session->done < session->total &&
+                               (slot = aom_tap_peek(session->tap)) &&
+                               send_slot(session, pipe, slot, &ignored) == 0;)
+        aom_tap_release(session->tap);
+}
+
 int aom_record_frames(aom_loop *loop, uint64_t frames, int pipe, const aom_onlooker *onlooker,
                       uint64_t *sent, aom_error *error)
 {
@@ -67,11 +88,11 @@ int aom_record_frames(aom_loop *loop, uint64_t frames, int pipe, const aom_onloo
     while (code == 0 && session.done < frames) {
         const aom_slot *slot = NULL;
         code = aom_session_next(&session, &slot, error);
+        if (code == ECANCELED)
+            send_the_rest(&session, pipe);
         if (code == 0)
-            code = send_bytes(&session, pipe, (const char *)slot + offsetof(aom_slot, row),
-                              session.tap->record_bytes, error);
-        session.done += code == 0;
+            code = send_slot(&session, pipe, slot, error);
     }
     *sent = session.done;
-    return aom_session_close(&session, code, error);
+    return aom_session_close(&session, session.done == frames ? 0 : code, error);
 }

@@ -80,13 +80,26 @@ static int interrupted(const aom_session *self, aom_error *error)
                         : "the loop was opened or zeroed anew, or a stream was replaced");
 }
 
+static void unplug(aom_session *self)
+{
+    for (int i = 0; self->tap && i < AOM_MAX_TAPS; i++) {
+        aom_tap *own = self->tap;
+        atomic_compare_exchange_strong(&self->loop->audience.tap[i], &own, NULL);
+    }
+}
+
+void aom_session_unplug(aom_session *session)
+{
+    /* The frame in hand, whose command a client may have seen already, goes in first. */
+    send(session, &(aom_errand){.kind = AOM_ERRAND_NONE});
+    unplug(session);
+    send(session, &(aom_errand){.kind = AOM_ERRAND_NONE});
+}
+
 int aom_session_close(aom_session *session, int code, aom_error *error)
 {
     aom_loop *loop = session->loop;
-    for (int i = 0; session->tap && i < AOM_MAX_TAPS; i++) {
-        aom_tap *own = session->tap;
-        atomic_compare_exchange_strong(&loop->audience.tap[i], &own, NULL);
-    }
+    unplug(session);
     uint64_t ticket = session->ticket;
     aom_errand last = {.kind = ticket ? AOM_ERRAND_RESTORE : AOM_ERRAND_NONE, .ticket = ticket};
     bool restored = send(session, &last) == 0 && aom_loop_await_ramp(loop, ticket);
@@ -109,10 +122,10 @@ int aom_session_check(aom_session *session, aom_error *error)
         return interrupted(session, error);
     if (aom_now() < session->next_report)
         return 0;
+    if (!onlooker->progress(onlooker->context, session->done, session->total))
+        return aom_fail(error, ECANCELED, "interrupted");
     session->next_report = aom_now() + REPORT_INTERVAL;
-    return onlooker->progress(onlooker->context, session->done, session->total)
-               ? 0
-               : aom_fail(error, ECANCELED, "interrupted");
+    return 0;
 }
 
 void aom_session_advance(aom_session *session)

@@ -23,6 +23,8 @@ typedef struct aom_session {
 /* The ring takes up to `bytes`, but no more than `frames` need. Close it even if this fails. */
 int aom_session_open(aom_session *session, aom_loop *loop, const aom_onlooker *onlooker,
                      size_t bytes, uint64_t frames, aom_error *error);
+/* No more frames go into the tap once this has returned. */
+void aom_session_unplug(aom_session *session);
 /* Restores the mirror if it was poked. Returns `code`, or else a failure of its own. */
 int aom_session_close(aom_session *session, int code, aom_error *error);
 
