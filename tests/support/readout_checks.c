@@ -20,7 +20,12 @@ static void read_out(trial *it, size_t slices, size_t stop, int64_t stall)
         size_t end = columns * slice / slices;
         memcpy(input + fed, it->problem.x + fed, (end - fed) * sizeof *input);
         aom_multiplier_feed(it->multiplier, fed = end);
-        aom_sleep(slice == slices / 2 ? stall : 20 * AOM_US);
+        /* Uneven, and so short that a device's parts hear of different numbers of slices. */
+        int64_t until = aom_now() + random_next(&it->problem.seed) % (4 * AOM_US);
+        while (aom_now() < until)
+            aom_relax();
+        if (stall > 0 && slice == slices / 2)
+            aom_sleep(stall);
     }
     if (stop < slices) {
         aom_multiplier_abort(it->multiplier);
@@ -50,7 +55,8 @@ void tiles_start_as_they_are_fed(void **state)
         aom_multiplier_retire(it.multiplier, it.matrix);
         assert_ok(
             aom_multiplier_store(it.multiplier, &it.problem.view, &storage, &it.matrix, &error));
-        read_out(&it, storage.slices, storage.slices, 0);
+        for (int round = 0; round < (tested->shared ? 40 : 1); round++)
+            read_out(&it, storage.slices, storage.slices, 0);
         read_out(&it, 50, 30, 0);
         read_out(&it, 11, 11, 0);
         /* Long enough for a partition to rest, and for a resident kernel to leave. */

@@ -98,8 +98,8 @@ static int build(aom_resident *self, const aom_matrix_view *view, const aom_stor
         job.rows > (size_t)card->multiprocessors ? job.rows : (size_t)card->multiprocessors;
     block->quads = job.quads;
     block->tiles = job.tiles;
-    block->tile_columns =
-        storage->slices > 1 && job.tiles <= AOM_RESIDENT_ALL_TILES ? (size_t)job.tile_quads * 4 : 0;
+    job.sliced = storage->slices > 1 && job.tiles <= AOM_RESIDENT_ALL_TILES;
+    block->tile_columns = job.sliced ? (size_t)job.tile_quads * 4 : 0;
     size_t stride = (size_t)job.quads * 4, rows = aom_round_up(block->words, LINE_FLOATS);
     size_t inbox_bytes = stride * sizeof(float), outbox_bytes = rows * sizeof(uint64_t);
     size_t floats = stride + (job.tiles + 1) * rows + job.rows * stride / (half ? 2 : 1);
@@ -141,8 +141,7 @@ int aom_resident_prepare(aom_engine *engine, const aom_matrix_view *view,
     block->base.eager = true;
     block->base.rows = view->rows;
     block->base.columns = view->columns;
-    snprintf(block->base.kernel, sizeof block->base.kernel, "resident kernel%s",
-             storage->precision == AOM_PRECISION_F16 ? ", float16" : "");
+    snprintf(block->base.kernel, sizeof block->base.kernel, "resident kernel");
 
     int code = take_place(self, block, error);
     if (code == 0)

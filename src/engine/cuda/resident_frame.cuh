@@ -98,17 +98,26 @@ __device__ unsigned quads_before(const aom_resident_job &job, unsigned tile)
     return tile < job.tiles ? tile * job.tile_quads : job.quads;
 }
 
-// A thread's reads cross the bus together.
+// Gateways may have seen different orders, so which quads are whose must not depend on `first` and
+// `end`: each has a part of the whole or, in a readout, its turn among the warps. A thread's reads
+// cross the bus together.
 __device__ void copy_input(const aom_resident_job &job, unsigned gateways, unsigned first,
                            unsigned end)
 {
     const float4 *from = (const float4 *)job.inbox;
     float4 *to = (float4 *)job.input;
-    const unsigned step = THREADS, part = AOM_RESIDENT_PART(end - first, gateways);
-    first += blockIdx.x * part;
-    end = min(end, first + part);
-    first += threadIdx.x;
-    for (unsigned q = first; q < end; q += 3 * step) {
+    unsigned start, step;
+    if (job.sliced) {
+        unsigned round = gateways * 32;
+        start = (first / round + threadIdx.x / 32) * round + blockIdx.x * 32 + threadIdx.x % 32;
+        step = gateways * THREADS;
+    } else {
+        unsigned part = AOM_RESIDENT_PART(job.quads, gateways);
+        start = blockIdx.x * part + threadIdx.x;
+        end = min(end, (blockIdx.x + 1) * part);
+        step = THREADS;
+    }
+    for (unsigned q = start < first ? start + step : start; q < end; q += 3 * step) {
         float4 read[3];
 #pragma unroll
         for (unsigned k = 0; k < 3; k++)

@@ -59,7 +59,8 @@ typedef struct aom_resident_job {
     uint32_t tiles, tile_quads; /* the last tile has all that are left, which may be more */
     uint32_t team;              /* threads: a power of two from 32 up */
     uint32_t held_rows;         /* of the last tile, that a block has room for on chip */
-    uint32_t kept; /* of every 2^16 rows that are read from memory, how many L2 should keep */
+    uint32_t kept;   /* of every 2^16 rows that are read from memory, how many L2 should keep */
+    uint32_t sliced; /* tiles may be announced one by one; otherwise every order has them all */
 } aom_resident_job;
 
 /* In host memory. */

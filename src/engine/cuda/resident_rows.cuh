@@ -6,6 +6,7 @@
 #include "engine/cuda/resident_frame.cuh"
 
 #include <cuda_fp16.h>
+#include <cuda_pipeline.h>
 
 namespace
 {
@@ -200,10 +201,12 @@ __device__ void fill_chip(const volatile Batch &batch, uint4 *on_chip, const Pla
 {
     for (unsigned row = at.team; row < batch.held; row += batch.teams) {
         const uint4 *from = batch.matrix + (size_t)row * (shared.job.quads >> HALF);
-#pragma unroll 2
+        uint4 *to = on_chip + row * batch.vectors;
         for (int v = 0; v < at.left; v += 32)
-            on_chip[row * batch.vectors + at.first + v] = __ldcg(from + at.first + v);
+            __pipeline_memcpy_async(to + at.first + v, from + at.first + v, sizeof *to);
     }
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
 }
 
 template <bool HALF>
