@@ -8,7 +8,8 @@ TIDY ?= $(filter-out $(if $(CUDA_MODULE),,src/engine/cuda/%),$(filter %.c,$(FORM
 
 lint:
 	@scripts/setup build test lint
-	clang-format --dry-run --Werror $(FORMATTED)
+	@echo "  FORMAT, checking"
+	@clang-format --dry-run --Werror $(FORMATTED)
 	@$(MAKE) -k -j$(JOBS) tidy
 
 tidy: $(addprefix tidy/,$(TIDY))
