@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "array/array.h"
+#include "array/io.h"
 #include "array/json.h"
 #include "array/shape.h"
 #include "base/error.h"
@@ -19,13 +20,9 @@ static size_t bytes_of(const aom_array *array)
 
 static int fill_and_seal(int descriptor, const aom_array *array)
 {
-    const char *data = array->data;
-    for (size_t done = 0, bytes = bytes_of(array); done < bytes;) {
-        ssize_t written = write(descriptor, data + done, bytes - done);
-        if (written < 0 && errno != EINTR)
-            return errno;
-        done += written > 0 ? (size_t)written : 0;
-    }
+    int code = aom_write_all(descriptor, array->data, bytes_of(array), NULL);
+    if (code != 0)
+        return code;
     return fcntl(descriptor, F_ADD_SEALS, SEALS | F_SEAL_SEAL) == 0 ? 0 : errno;
 }
 

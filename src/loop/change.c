@@ -233,6 +233,13 @@ static void log_storage(const aom_change *change)
             aom_matrix_storage_error(change->set->matrix->prepared));
 }
 
+static void forget_followed(aom_recipe *recipe)
+{
+    for (int key = 0; key < AOM_ARRAY_KEYS; key++)
+        if (recipe->settings.array[key].form == AOM_FORM_STREAM)
+            aom_recipe_forget(recipe, key);
+}
+
 int aom_change_commit(aom_change *change, aom_error *error)
 {
     aom_loop *loop = change->loop;
@@ -260,9 +267,7 @@ int aom_change_commit(aom_change *change, aom_error *error)
     aom_recipe_destroy(loop->previous);
     loop->previous = change->recipe;
     change->recipe = NULL;
-    for (int key = 0; key < AOM_ARRAY_KEYS; key++)
-        if (loop->previous->settings.array[key].form == AOM_FORM_STREAM)
-            aom_recipe_forget(loop->previous, key);
+    forget_followed(loop->previous);
     return 0;
 }
 
@@ -286,11 +291,10 @@ int aom_loop_resolve(aom_loop *loop, aom_error *error)
     int code = open_change(loop, &change, error);
     change.passing = true;
     /* A change that was taken while waiting may have kept an update that is stale or wrong. */
-    for (int key = 0; code == 0 && key < AOM_ARRAY_KEYS; key++)
-        if (change.recipe->settings.array[key].form == AOM_FORM_STREAM)
-            aom_recipe_forget(change.recipe, key);
-    if (code == 0)
+    if (code == 0) {
+        forget_followed(change.recipe);
         code = prepare(&change, error);
+    }
     if (code == 0)
         code = aom_change_commit(&change, error);
     close_change(&change);

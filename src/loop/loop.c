@@ -146,11 +146,6 @@ void aom_loop_destroy(aom_loop *loop)
     aom_pages_free(loop);
 }
 
-const char *aom_loop_name(const aom_loop *loop)
-{
-    return loop->settings.name;
-}
-
 /* Opening a GPU would take time from a daemon that is running on it. */
 static int check_devices(aom_site *site, const aom_recipe *recipe, aom_error *error)
 {

@@ -47,7 +47,6 @@ int aom_loop_check(aom_site *site, aom_recipe *recipe, aom_error *error);
 
 /* Any thread may make the calls below. Each returns once it is in effect. */
 
-const char *aom_loop_name(const aom_loop *loop);
 json_t *aom_loop_status(aom_loop *loop);
 
 int aom_loop_open(aom_loop *loop, aom_error *error);

@@ -152,10 +152,3 @@ int rig_camera_await(rig_camera *camera, int64_t timeout_ns, float *command, rig
         *answer = found;
     return code;
 }
-
-int rig_camera_exchange(rig_camera *camera, const void *pixels, int64_t timeout_ns, float *command,
-                        aom_error *error)
-{
-    rig_camera_send(camera, pixels);
-    return rig_camera_await(camera, timeout_ns, command, NULL, error);
-}

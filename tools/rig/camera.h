@@ -51,8 +51,5 @@ int rig_camera_next(rig_camera *camera, int64_t timeout_ns, float *command, rig_
 /* The command that answers the last frame sent. */
 int rig_camera_await(rig_camera *camera, int64_t timeout_ns, float *command, rig_answer *answer,
                      aom_error *error);
-/* Sends, then awaits. */
-int rig_camera_exchange(rig_camera *camera, const void *pixels, int64_t timeout_ns, float *command,
-                        aom_error *error);
 
 #endif
