@@ -1,7 +1,11 @@
 # make          programs in build/bin, libraries in build/lib
 # make demo     install what is missing, build, and close a loop on a simulated telescope
-# make test     install what is missing, build, and run every test, plain and under sanitizers
+# make test     install what is missing, build, and run every test, plain and under sanitizers,
+#               and a few seconds of each fuzz target (`make fuzz-check`)
 # make check    run the tests of one build; TESTS="unit/test_stream ..." picks some
+# make tsan     run those that `make test` also runs under ThreadSanitizer
+# make soak     FRAMES=10000000 checked frames among swaps and faults, drawn from SEED=1
+# make fuzz     fuzz each parser for FUZZ_SECONDS=180; FUZZ="npy text ..." picks some
 # make lint     check the format and run clang-tidy; `make format` mends the format
 # make bundle   build/aomatmul-bundle.tar.xz, for a host with no network
 # make install  into PREFIX=/usr/local, under DESTDIR if given; `make uninstall` takes it out
@@ -24,19 +28,21 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -ffp-contract=off -fPIC -fvisibility=hid
 	$(INSTRUMENT) $(CPPFLAGS) $(CFLAGS) $(FILE_FLAGS) -MMD -MP
 # RPATH, unlike RUNPATH, also serves the libraries' own needs, which a bundle relies on.
 LINK = $(CC) -pthread $(INSTRUMENT) $(LDFLAGS) -Wl,--as-needed,--disable-new-dtags
-LIBS := -lcfitsio -ljansson -lconfig -lsystemd -lhwloc -lz -ldl -lm
+LIBS := -lcfitsio -ljansson -lconfig -lsystemd -lhwloc -lfftw3_threads -lfftw3 -lz -ldl -lm
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 sources = $(sort $(wildcard $(addsuffix /*.c,$(1))))
 
-LIBRARY_SOURCES := $(call sources,$(addprefix src/,base array stream engine engine/cpu multiplier \
-	control))
+LIBRARY_SOURCES := $(call sources,$(addprefix src/,base array stream config engine engine/cpu \
+	multiplier control recon recon/cg recon/invert recon/lattice recon/optics))
 DAEMON_SOURCES := $(filter-out src/daemon/main.c,$(call sources,src/loop src/loop/recipe \
 	src/loop/law src/loop/path src/loop/probe src/daemon))
 # Programs and tests link this archive, since they use more than the public symbols.
 INTERNAL := $(BUILD)/obj/internal.a
 RIG := $(call objects,$(call sources,tools/rig))
-PROGRAMS := $(addprefix $(BUILD)/bin/,aomatmuld aomatmul-ctl aomatmul-bench aomatmul-demo)
+KIT := $(call objects,$(call sources,tools/kit))
+PROGRAMS := $(addprefix $(BUILD)/bin/,aomatmuld aomatmul-ctl aomatmul-bench aomatmul-demo \
+	aomatmul-recon)
 
 .PHONY: all demo test check lint format bundle clean
 .DELETE_ON_ERROR:
@@ -54,7 +60,7 @@ ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
 %/engine/cpu/avx512.o tidy/src/engine/cpu/avx512.c: FILE_FLAGS := -mavx512f -mfma
 endif
 # Lets a comparison of floats be vectorised. No result changes.
-$(BUILD)/obj/src/loop/%.o: FILE_FLAGS := -fno-trapping-math
+$(BUILD)/obj/src/loop/%.o $(BUILD)/obj/src/recon/lattice/%.o: FILE_FLAGS := -fno-trapping-math
 $(BUILD)/obj/tools/%.o tidy/tools/%: FILE_FLAGS := -Itools
 
 $(INTERNAL): $(call objects,$(LIBRARY_SOURCES) $(DAEMON_SOURCES))
@@ -70,7 +76,8 @@ $(BUILD)/lib/libaomatmul.so: $(BUILD)/lib/libaomatmul.so.0
 	@ln -sf $(<F) $@
 
 $(BUILD)/bin/aomatmuld: $(call objects,src/daemon/main.c)
-$(BUILD)/bin/aomatmul-ctl: $(call objects,$(call sources,tools/ctl tools/ctl/*))
+$(BUILD)/bin/aomatmul-ctl: $(call objects,$(call sources,tools/ctl tools/ctl/*)) $(KIT)
+$(BUILD)/bin/aomatmul-recon: $(call objects,$(call sources,tools/recon)) $(KIT)
 $(BUILD)/bin/aomatmul-bench: $(call objects,$(call sources,tools/bench)) $(RIG)
 $(BUILD)/bin/aomatmul-demo: $(call objects,$(call sources,tools/demo)) $(RIG)
 $(PROGRAMS): $(INTERNAL)
@@ -86,5 +93,5 @@ demo:
 clean:
 	rm -rf $(BUILD)
 
-include mk/cuda.mk mk/test.mk mk/lint.mk mk/install.mk
+include mk/cuda.mk mk/test.mk mk/soak.mk mk/tsan.mk mk/fuzz.mk mk/lint.mk mk/install.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,11 +1,12 @@
-# The GPU engines, as a module that is loaded with dlopen. Built only where there is a toolkit.
+# The GPU code, as modules that are loaded with dlopen. Built only where there is a toolkit. Offline
+# work has a module of its own, so that the daemon never loads cuSOLVER.
 
 NVCC ?= $(shell command -v nvcc || ls /usr/local/cuda/bin/nvcc 2>/dev/null)
 CUDA ?= $(if $(NVCC),yes,no)
 
 ifeq ($(CUDA),yes)
 CUDA_ROOT := $(abspath $(dir $(realpath $(NVCC)))..)
-CUDA_MODULE := $(BUILD)/lib/libaomatmul-cuda.so
+CUDA_MODULES := $(BUILD)/lib/libaomatmul-cuda.so $(BUILD)/lib/libaomatmul-recon-cuda.so
 
 # Turing to Blackwell, as far as this toolkit knows them, and PTX of the oldest for any other.
 CUDA_ARCHS ?= $(filter 75 80 86 87 89 90 100 103 110 120 121, \
@@ -14,8 +15,9 @@ GENCODE := $(foreach a,$(CUDA_ARCHS),-gencode arch=compute_$(a),code=sm_$(a)) \
 	-gencode arch=compute_$(firstword $(CUDA_ARCHS)),code=compute_$(firstword $(CUDA_ARCHS))
 
 # Debian's toolkit keeps its headers in /usr/include, which must not be named again.
-$(BUILD)/obj/src/engine/cuda/%.o tidy/src/engine/cuda/%: \
-	FILE_FLAGS := $(addprefix -isystem ,$(filter-out /usr/include,$(CUDA_ROOT)/include))
+CUDA_HEADERS := $(addprefix -isystem ,$(filter-out /usr/include,$(CUDA_ROOT)/include))
+$(foreach d,engine recon,$(BUILD)/obj/src/$(d)/cuda/%.o tidy/src/$(d)/cuda/%): \
+	FILE_FLAGS := $(CUDA_HEADERS)
 
 $(BUILD)/obj/%.o: %.cu Makefile mk/cuda.mk
 	@mkdir -p $(@D)
@@ -24,11 +26,17 @@ $(BUILD)/obj/%.o: %.cu Makefile mk/cuda.mk
 		$(if $(WERROR),-Werror all-warnings) -Xcompiler -fPIC,-fvisibility=hidden,-Wall,-Wextra \
 		-MMD -MP -c $< -o $@
 
-$(CUDA_MODULE): $(call objects,$(wildcard src/engine/cuda/*.c src/engine/cuda/*.cu)) $(INTERNAL)
+cuda_objects = $(call objects,$(wildcard $(1)/*.c $(1)/*.cu))
+CUDA_LIBS := -Wl,-rpath,$(CUDA_ROOT)/lib64:/usr/local/cuda/lib64 -L$(CUDA_ROOT)/lib64 -lcublas \
+	-lcusolver -lcusparse -lcudart_static -lstdc++ -lrt -ldl -lm
+LINK_CUDA = $(LINK) -shared -Wl,--exclude-libs,ALL $(filter %.o,$^) $(INTERNAL) $(CUDA_LIBS) -o $@
+
+$(BUILD)/lib/libaomatmul-cuda.so: $(call cuda_objects,src/engine/cuda)
+$(BUILD)/lib/libaomatmul-recon-cuda.so: $(call cuda_objects,src/recon/cuda)
+$(CUDA_MODULES): $(INTERNAL)
 	@mkdir -p $(@D)
 	@echo "  LINK $@"
-	@$(LINK) -shared -Wl,--exclude-libs,ALL,-rpath,$(CUDA_ROOT)/lib64:/usr/local/cuda/lib64 $^ \
-		-L$(CUDA_ROOT)/lib64 -lcublas -lcudart_static -lstdc++ -lrt -ldl -o $@
+	@$(LINK_CUDA)
 
-all: $(CUDA_MODULE)
+all: $(CUDA_MODULES)
 endif

@@ -2,7 +2,8 @@
 
 FORMATTED := $(sort $(shell find include src tools tests -name '*.[ch]' -o -name '*.cu' \
 	-o -name '*.cuh' 2>/dev/null))
-TIDY ?= $(filter-out $(if $(CUDA_MODULE),,src/engine/cuda/%),$(filter %.c,$(FORMATTED)))
+TIDY ?= $(filter-out $(if $(CUDA_MODULES),,src/engine/cuda/% src/recon/cuda/% \
+	tests/bench/cuda/%),$(filter %.c,$(FORMATTED)))
 
 .PHONY: tidy
 

@@ -1,4 +1,4 @@
-/* Arrays in memory, and the FITS and .npy files that hold them. */
+/* Arrays in memory, and the FITS, .npy and text files that hold them. */
 #ifndef AOMATMUL_ARRAY_H
 #define AOMATMUL_ARRAY_H
 
@@ -57,9 +57,10 @@ AOM_API int aom_array_create(aom_type type, const aom_shape *shape, aom_array *a
 /* Frees the data and clears the structure. An all-zero structure may be freed. */
 AOM_API void aom_array_free(aom_array *array);
 
-/* Reads FITS (plain, .gz or .fz) or .npy in the type that holds the file's values exactly.
+/* Reads FITS (plain, .gz or .fz) or .npy in the type that holds the file's values exactly, and text
+ * or CSV as float64.
  * "file.fits[2]" or "file.fits[NAME]" names an HDU; otherwise the largest image is taken.
- * *hdu, if wanted, tells which (0 is the primary), or is -1 for .npy.
+ * *hdu, if wanted, tells which (0 is the primary), or is -1 for another format.
  * Any number of threads may load at once. */
 AOM_API int aom_array_load(const char *path, aom_array *array, int *hdu, aom_error *error);
 /* Writes .npy if the path ends that way, otherwise FITS. The file appears whole or not at all. */

@@ -19,6 +19,11 @@ typedef struct aom_stream aom_stream;
 /* The first of $MILK_SHM_DIR, /milk/shm and /tmp that is a directory. */
 AOM_API const char *aom_stream_directory(void);
 
+/* Any process may truncate a stream's file, and touching it then raises SIGBUS. This installs a
+ * handler with which the stream turns stale instead: it gives no more frames and takes none. Any
+ * other SIGBUS goes where it went before. The library never calls this by itself. */
+AOM_API void aom_stream_guard(void);
+
 /* Follows symbolic links. ENOENT: no such stream. EAGAIN: it seems to be mid-creation. */
 AOM_API int aom_stream_open(const char *directory, const char *name, aom_stream **stream,
                             aom_error *error);
@@ -57,7 +62,8 @@ typedef struct aom_stream_info {
 } aom_stream_info;
 
 AOM_API const aom_stream_info *aom_stream_describe(const aom_stream *stream);
-/* True once the name leads to nothing, to another file, or to a stream created anew in place. */
+/* True once the name leads to nothing or to another file, or the file has been resized, created
+ * anew in place, or given another type or shape. */
 AOM_API bool aom_stream_is_stale(const aom_stream *stream);
 
 /* cnt0: how many frames have been published. Real-time. */
@@ -78,7 +84,8 @@ AOM_API int aom_stream_read(const aom_stream *stream, void *pixels, uint64_t *co
                             int64_t timeout_ns, aom_error *error);
 
 /* Claims `preferred` if it is free, or else (and for -1) the lowest free semaphore, and drains it.
- * EBUSY: none is free. ENOTSUP: this file's semaphores cannot be waited on. */
+ * A claim in this process's PID is free unless it is an open handle's. EBUSY: none is free.
+ * ENOTSUP: this file's semaphores cannot be waited on. */
 AOM_API int aom_stream_claim(aom_stream *stream, int preferred, int *index, aom_error *error);
 /* False once another reader has written over the claim, as milk's can. Ask now and then. */
 AOM_API bool aom_stream_holds_claim(const aom_stream *stream, int index);
@@ -111,7 +118,8 @@ typedef struct aom_trigger {
 AOM_API void *aom_stream_begin_write(aom_stream *stream);
 /* Publishes it: trace (if `trigger` is not NULL), history, times, counters, posts. Real-time. */
 AOM_API void aom_stream_end_write(aom_stream *stream, const aom_trigger *trigger);
-/* Both of those around a copy of one frame. Real-time. */
+/* Both of those around a copy of one frame. ESTALE: this stream or the trigger's input has been
+ * truncated or created anew in place. Real-time. */
 AOM_API int aom_stream_write(aom_stream *stream, const void *pixels, const aom_trigger *trigger,
                              aom_error *error);
 

@@ -23,9 +23,10 @@ typedef enum aom_outcome {
     AOM_GATE_TIMEOUT = 4,
     AOM_NO_STREAM = 5, /* the input or the output is absent, or was replaced */
     AOM_DEVICE_FAILED = 6,
-    AOM_STOPPED = 7, /* the daemon is stopping */
-    AOM_OPEN = 8,    /* measured, but the loop is open */
-    AOM_NO_FLUX = 9, /* too dark to be normalised */
+    AOM_STOPPED = 7,  /* the daemon is stopping */
+    AOM_OPEN = 8,     /* measured, but the loop is open */
+    AOM_NO_FLUX = 9,  /* too dark to be normalised */
+    AOM_TRIPPED = 10, /* its flux or its command's stroke has opened the loop */
 } aom_outcome;
 
 /* Row 0 is the loop's. Row 1 + i is partition i's: the first three times are its own. */

@@ -25,9 +25,4 @@ static inline void aom_flip_signs(void *data, size_t size, size_t count)
         ((unsigned char *)data)[i * size + (AOM_LITTLE_ENDIAN ? size - 1 : 0)] ^= 0x80;
 }
 
-static inline size_t aom_smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 #endif

@@ -6,16 +6,25 @@
 #include <string.h>
 #include <strings.h>
 
-#include "array/bytes.h"
+#include "array/array.h"
 #include "array/convert.h"
 #include "array/shape.h"
 #include "base/error.h"
+#include "base/memory.h"
 
-enum {
-    MAX_HDUS = 65536
+/* Text comes last, since it may start with anything. */
+static const aom_format *const formats[] = {&aom_format_fits, &aom_format_npy, &aom_format_text};
+
+static const char *const foreign_formats[][2] = {
+    {"PK\3\4", "a zip, .npz or .xlsx archive; save one array with numpy.save, or as CSV"},
+    {"\xff\xfe", "UTF-16 text; save it as UTF-8"},
+    {"\xfe\xff", "UTF-16 text; save it as UTF-8"},
+    {"\x89HDF", "an HDF5 file; save one array as FITS or .npy"},
+    {"MATLAB 5.0", "a MATLAB file; save one array with fitswrite"},
+    {"MATLAB 7.3", "a MATLAB file; save one array with fitswrite"},
+    {"BZh9", "compressed with bzip2; decompress it first"},
+    {"\3757zXZ", "compressed with xz; decompress it first"},
 };
-
-static const aom_format *const formats[] = {&aom_format_fits, &aom_format_npy, NULL};
 
 aom_images_text aom_images_format(const aom_image *images, size_t count)
 {
@@ -41,8 +50,6 @@ aom_images_text aom_images_format(const aom_image *images, size_t count)
 
 int aom_array_file_add(aom_array_file *file, const aom_image *image, aom_error *error)
 {
-    if (file->count == MAX_HDUS)
-        return aom_fail(error, EFBIG, "has more than the limit of %d HDUs", MAX_HDUS);
     /* The capacity is the least power of two that holds the count. */
     if ((file->count & (file->count - 1)) == 0) {
         aom_image *grown =
@@ -112,19 +119,25 @@ static int keep_images(aom_array_file *file, aom_error *error)
 
 static int open_format(aom_array_file *file, aom_error *error)
 {
-    char start[16];
-    size_t size = aom_smaller(sizeof start, file->source.size);
-    int code = aom_source_read(&file->source, 0, start, size, error);
+    char start[16] = "";
+    int code = aom_source_expand(&file->source, sizeof start, error);
+    size_t size = aom_min_size(sizeof start, file->source.size);
+    if (!code)
+        code = size > 0 ? aom_source_read(&file->source, 0, start, size, error)
+                        : aom_fail(error, EINVAL, "the file is empty");
     if (code)
         return code;
-    for (const aom_format *const *format = formats; *format; format++)
-        if (memcmp(start, (*format)->magic, aom_smaller(size, strlen((*format)->magic))) == 0) {
-            file->format = *format;
-            return file->format->open(file, error);
-        }
-    if (size >= 4 && memcmp(start, "PK\3\4", 4) == 0)
-        return aom_fail(error, EINVAL, "is a zip or .npz archive; save one array with numpy.save");
-    return aom_fail(error, EINVAL, "is neither a FITS nor a .npy file");
+    for (size_t i = 0; i < sizeof foreign_formats / sizeof foreign_formats[0]; i++)
+        if (memcmp(start, foreign_formats[i][0], strlen(foreign_formats[i][0])) == 0)
+            return aom_fail(error, EINVAL, "is %s", foreign_formats[i][1]);
+    const aom_format *const *format = formats;
+    while (memcmp(start, (*format)->magic, aom_min_size(size, strlen((*format)->magic))) != 0)
+        format++;
+    file->format = *format;
+    code = file->format->open(file, error);
+    /* A change explains a failure better than that failure's own message does. */
+    int changed = aom_source_check_unchanged(&file->source, error);
+    return changed ? changed : code;
 }
 
 int aom_array_file_open(const char *path, aom_array_file *file, aom_error *error)
@@ -159,7 +172,6 @@ int aom_array_file_read(aom_array_file *file, const aom_image *image, aom_array 
 {
     *array = (aom_array){0};
     int code = file->format->read(file, image, array, error);
-    /* A change explains a failed read better than that read's own message does. */
     int changed = aom_source_check_unchanged(&file->source, error);
     if (code || changed)
         aom_array_free(array);
@@ -169,12 +181,18 @@ int aom_array_file_read(aom_array_file *file, const aom_image *image, aom_array 
 int aom_array_file_read_finite(aom_array_file *file, const aom_image *image, aom_type type,
                                aom_array *array, aom_error *error)
 {
-    int code = aom_array_file_read(file, image, array, error);
+    *array = (aom_array){0};
+    /* A file of bytes may be within the limit, and its conversion beyond it. */
+    size_t bytes;
+    int code = aom_array_bytes(type, &image->shape, &bytes, error);
+    if (!code)
+        code = aom_array_file_read(file, image, array, error);
     if (code)
         return code;
     code = aom_array_retype(array, type, error);
-    if (!code)
-        code = aom_array_check_finite(array, error);
+    if (!code && (code = aom_array_check_finite(array, error)) != 0 && image->blank && error)
+        aom_error_set(error, code, "%s; BLANK pixels are read as NaN, so give them a value",
+                      error->message);
     if (code)
         aom_array_free(array);
     return code && image->hdu > 0 ? aom_fail_within(error, code, "HDU %d", image->hdu) : code;

@@ -9,6 +9,7 @@
 typedef struct aom_image {
     int hdu;         /* -1 in a format without HDUs */
     char name[72];   /* EXTNAME */
+    bool blank;      /* has a BLANK keyword */
     aom_shape shape; /* no axes: a table, or an HDU without data */
 } aom_image;
 
@@ -24,8 +25,9 @@ typedef struct aom_array_file {
 
 /* No message from a format, or from the functions below, names the file. */
 struct aom_format {
-    const char *magic;
-    /* Lists every HDU with aom_array_file_add, and checks that the file is long enough. */
+    const char *magic; /* what its files start with */
+    /* Lists every HDU with aom_array_file_add, and checks that the file is long enough. Expands a
+     * gzipped one to its end. */
     int (*open)(aom_array_file *file, aom_error *error);
     /* The caller frees the array, even on failure. */
     int (*read)(aom_array_file *file, const aom_image *image, aom_array *array, aom_error *error);
@@ -33,7 +35,7 @@ struct aom_format {
     void (*close)(aom_array_file *file);
 };
 
-extern const aom_format aom_format_fits, aom_format_npy;
+extern const aom_format aom_format_fits, aom_format_npy, aom_format_text;
 
 int aom_array_file_add(aom_array_file *file, const aom_image *image, aom_error *error);
 

@@ -18,7 +18,7 @@ typedef struct aom_matrix_job {
 /* One way to take an array for a matrix. */
 typedef struct aom_reading {
     int hdu;         /* -1 if the array is not from FITS */
-    aom_shape shape; /* the array's own */
+    aom_shape shape; /* the array's own, once it is loaded */
     aom_orientation orientation;
     aom_shape inputs, outputs; /* (N,) and (M,); for a cube, one of them is (ny, nx) */
 } aom_reading;

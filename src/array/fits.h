@@ -24,8 +24,10 @@ extern const aom_fits_type aom_fits_types[];
 
 /* Turns a cfitsio status into an error. */
 int aom_fits_fail(int status, int hdu, aom_error *error);
-/* Must pass before cfitsio is let into the extension whose header starts at `offset`. */
-int aom_fits_check_tiling(const aom_source *source, size_t offset, int hdu, aom_error *error);
+/* Must pass before cfitsio is let into the HDU whose header starts at `offset`. *next is where the
+ * header says that the HDU ends. */
+int aom_fits_check_header(aom_source *source, size_t offset, int hdu, size_t *next,
+                          aom_error *error);
 int aom_fits_read(aom_array_file *file, const aom_image *image, aom_array *array, aom_error *error);
 
 #endif

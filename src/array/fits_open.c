@@ -1,10 +1,13 @@
 /* Listing the HDUs of a FITS file. */
+#include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "array/bytes.h"
 #include "array/fits.h"
+#include "array/limits.h"
 #include "base/error.h"
+#include "base/memory.h"
 
 int aom_fits_fail(int status, int hdu, aom_error *error)
 {
@@ -18,7 +21,8 @@ int aom_fits_fail(int status, int hdu, aom_error *error)
                     cut ? "truncated, or still being written" : "damaged or not supported", words);
 }
 
-static int read_shape(fitsfile *fits, aom_image *image, aom_error *error)
+/* `room` is the size of the HDU's data. */
+static int read_shape(fitsfile *fits, LONGLONG room, aom_image *image, aom_error *error)
 {
     LONGLONG lengths[99];
     int status = 0, bitpix, axes;
@@ -39,6 +43,11 @@ static int read_shape(fitsfile *fits, aom_image *image, aom_error *error)
     size_t count = aom_shape_count(&shape);
     if (axes > 0 && (count == 0 || count > INT64_MAX / 16))
         return aom_fail(error, EFBIG, "HDU %d is damaged: its axes are impossibly long",
+                        image->hdu);
+    /* cfitsio would read on, and take the next header for pixels. */
+    if (!fits_is_compressed_image(fits, &status) && (LONGLONG)count * (abs(bitpix) / 8) > room)
+        return aom_fail(error, EINVAL,
+                        "HDU %d is damaged: PCOUNT or GCOUNT leaves no room for its pixels",
                         image->hdu);
     image->shape = shape;
     return 0;
@@ -66,13 +75,16 @@ static int list_hdu(aom_array_file *file, int hdu, size_t *end, aom_error *error
     fits_get_hdu_type(file->state, &kind, &status);
     if (fits_get_hduaddrll(file->state, &header, &data, &next, &status))
         return aom_fits_fail(status, hdu, error);
-    int code = kind == IMAGE_HDU ? read_shape(file->state, &image, error) : 0;
+    LONGLONG room = next > data ? next - data : 0;
+    int code = kind == IMAGE_HDU ? read_shape(file->state, room, &image, error) : 0;
     if (code)
         return code;
     if (next < data || next <= header)
         return aom_fail(error, EINVAL, "HDU %d is damaged: its size is impossible", hdu);
     *end = (size_t)next;
     read_name(file->state, &image);
+    char card[FLEN_CARD];
+    image.blank = fits_read_card(file->state, "BLANK", card, &(int){0}) == 0;
     code = aom_source_require(&file->source, *end, error);
     return code ? code : aom_array_file_add(file, &image, error);
 }
@@ -81,7 +93,7 @@ static int list_hdu(aom_array_file *file, int hdu, size_t *end, aom_error *error
 static int find_extension(const aom_source *source, size_t offset, bool *found, aom_error *error)
 {
     char start[8];
-    size_t size = aom_smaller(sizeof start, source->size - offset);
+    size_t size = aom_min_size(sizeof start, source->size - offset);
     int code = aom_source_read(source, offset, start, size, error);
     if (code)
         return code;
@@ -93,12 +105,37 @@ static int find_extension(const aom_source *source, size_t offset, bool *found, 
     return 0;
 }
 
+/* HDU by HDU, so that no more is expanded than the headers account for. */
+static int expand(aom_source *source, aom_error *error)
+{
+    size_t end = 0;
+    int code = 0;
+    bool more = true;
+    for (int hdu = 0; more && !code && source->gunzip; hdu++) {
+        code = aom_fits_check_header(source, end, hdu, &end, error);
+        if (!code)
+            code = aom_source_expand(source, end + AOM_FITS_CARD, error);
+        if (!code && source->gunzip)
+            code = find_extension(source, end, &more, error);
+    }
+    if (!code)
+        code = aom_source_expand(source, end + AOM_MAX_FITS_PADDING + 1, error);
+    if (!code && source->gunzip)
+        return aom_fail(error, EFBIG,
+                        "the file is damaged: more than the limit of %d MiB follows its last HDU",
+                        AOM_MAX_FITS_PADDING >> 20);
+    return code;
+}
+
 static int open_fits(aom_array_file *file, aom_error *error)
 {
     if (!fits_is_reentrant())
         return aom_fail(error, ENOTSUP,
                         "this cfitsio is not thread-safe; build it with --enable-reentrant");
-    int code = aom_source_require(&file->source, AOM_FITS_BLOCK, error);
+    size_t claimed = 0;
+    int code = expand(&file->source, error);
+    if (!code)
+        code = aom_fits_check_header(&file->source, 0, 0, &claimed, error);
     if (code)
         return code;
     /* Even fits_open_diskfile drops leading blanks, expands "~" and tries NAME.gz. Through the
@@ -123,7 +160,7 @@ static int open_fits(aom_array_file *file, aom_error *error)
         if (!code)
             code = find_extension(&file->source, end, &more, error);
         if (!code && more)
-            code = aom_fits_check_tiling(&file->source, end, hdu + 1, error);
+            code = aom_fits_check_header(&file->source, end, hdu + 1, &claimed, error);
     }
     return code;
 }

@@ -5,10 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "array/array.h"
 #include "array/bytes.h"
 #include "array/convert.h"
 #include "array/fits.h"
 #include "base/error.h"
+#include "base/memory.h"
 
 /* Exported by cfitsio, but declared only in its private header. */
 int fits_init_randoms(void);
@@ -85,7 +87,7 @@ static void read_plain(fitsfile *fits, const encoding *how, aom_array *array, in
     int any;
     for (size_t done = 0; done < count && *status == 0; done += PIECE)
         fits_read_img(fits, how->type->datatype, (LONGLONG)done + 1,
-                      (LONGLONG)aom_smaller(PIECE, count - done), NULL,
+                      (LONGLONG)aom_min_size(PIECE, count - done), NULL,
                       (char *)array->data + done * size, &any, status);
 }
 
@@ -119,7 +121,7 @@ static void restore_special_values(fitsfile *fits, int hdu, const encoding *how,
     size_t total = array->shape.length[0], size = aom_type_size(array->type);
     long depth = array->shape.axes == 1 ? (long)total : 1;
     read_optional(fits, TLONG, key, &depth, status);
-    size_t layer = aom_smaller(depth > 0 ? (size_t)depth : 1, total);
+    size_t layer = aom_min_size(depth > 0 ? (size_t)depth : 1, total);
     aom_array scratch = {.shape = array->shape};
     scratch.shape.length[0] = 1;
     size_t plane = aom_shape_count(&scratch.shape);
@@ -128,7 +130,7 @@ static void restore_special_values(fitsfile *fits, int hdu, const encoding *how,
         *status = MEMORY_ALLOCATION;
     void *raw = scratch.data;
     for (size_t first = 0; raw && first < total && *status == 0; first += layer) {
-        size_t planes = aom_smaller(layer, total - first);
+        size_t planes = aom_min_size(layer, total - first);
         read_planes(fits, how, &array->shape, first, planes, NULL, raw, status);
         for (size_t i = 0; i < planes * plane; i++) {
             int kind = size == 4 ? fpclassify(((float *)raw)[i]) : fpclassify(((double *)raw)[i]);
@@ -170,6 +172,16 @@ static bool is_blank(const aom_array *stored, const encoding *how, size_t i)
     }
 }
 
+static bool is_unscaled(const encoding *how)
+{
+    return how->scale == 1 && how->zero == 0;
+}
+
+static bool is_shifted(const encoding *how)
+{
+    return how->scale == 1 && how->type->zero && how->zero == strtod(how->type->zero, NULL);
+}
+
 /* Integers stay integers unless they are scaled or a pixel is undefined. */
 static int decode(aom_array *array, const encoding *how, aom_error *error)
 {
@@ -177,10 +189,9 @@ static int decode(aom_array *array, const encoding *how, aom_error *error)
     bool blanks = false;
     for (size_t i = 0; how->has_blank && !blanks && i < count; i++)
         blanks = is_blank(array, how, i);
-    if (!blanks && how->scale == 1 && how->zero == 0)
+    if (!blanks && is_unscaled(how))
         return 0;
-    if (!blanks && how->scale == 1 && how->type->zero &&
-        how->zero == strtod(how->type->zero, NULL)) {
+    if (!blanks && is_shifted(how)) {
         aom_flip_signs(array->data, aom_type_size(array->type), count);
         array->type = how->type->shifted;
         return 0;
@@ -218,6 +229,11 @@ int aom_fits_read(aom_array_file *file, const aom_image *image, aom_array *array
     fitsfile *fits = file->state;
     encoding how;
     int code = read_encoding(fits, image->hdu, &how, error);
+    size_t bytes;
+    if (!code)
+        code =
+            aom_array_bytes(is_unscaled(&how) || is_shifted(&how) ? how.type->stored : AOM_FLOAT64,
+                            &image->shape, &bytes, error);
     if (!code && how.tiled)
         code = check_tile_sum(fits, image->hdu, error);
     if (!code)

@@ -5,19 +5,17 @@
 #include "array/array.h"
 #include "array/bytes.h"
 #include "array/file.h"
+#include "array/limits.h"
 #include "array/npy.h"
 #include "base/error.h"
-
-enum {
-    MAX_HEADER = 1 << 20
-};
+#include "base/memory.h"
 
 typedef struct npy_file {
     aom_npy_header header;
     size_t start; /* of the data */
 } npy_file;
 
-static int read_header(const aom_source *source, npy_file *npy, aom_error *error)
+static int read_header(aom_source *source, npy_file *npy, aom_error *error)
 {
     unsigned char lead[12];
     int code = aom_source_read(source, 0, lead, sizeof lead, error);
@@ -30,9 +28,9 @@ static int read_header(const aom_source *source, npy_file *npy, aom_error *error
     size_t offset = lead[6] == 1 ? 10 : 12, size = 0;
     for (size_t i = offset; i-- > 8;)
         size = size << 8 | lead[i];
-    if (size > MAX_HEADER)
+    if (size > AOM_MAX_NPY_HEADER)
         return aom_fail(error, EFBIG, "the .npy header claims %zu bytes; the limit is %d", size,
-                        MAX_HEADER);
+                        AOM_MAX_NPY_HEADER);
     npy->start = offset + size;
     code = aom_source_require(source, npy->start, error);
     if (code)
@@ -58,12 +56,15 @@ static int open_npy(aom_array_file *file, aom_error *error)
         code = aom_array_bytes(npy->header.type, &npy->header.shape, &bytes, error);
     if (!code)
         code = aom_source_require(&file->source, npy->start + bytes, error);
+    if (!code)
+        code = aom_source_expand(&file->source, npy->start + bytes + 1, error);
     if (code)
         return code;
     if (file->source.size > npy->start + bytes)
         return aom_fail(error, EINVAL,
-                        "%zu bytes follow the array: the header is wrong, or several arrays were "
+                        "%s%zu bytes follow the array: the header is wrong, or several arrays were "
                         "saved together; save one array to a file",
+                        file->source.gunzip ? "at least " : "",
                         file->source.size - npy->start - bytes);
     return aom_array_file_add(file, &(aom_image){.hdu = -1, .shape = npy->header.shape}, error);
 }
@@ -131,15 +132,15 @@ static int read_fortran(const aom_source *source, size_t start, aom_array *array
     };
     size_t size = aom_type_size(array->type), planes = array->shape.length[array->shape.axes - 1];
     size_t plane_size = aom_shape_count(&array->shape) / planes;
-    size_t depth = TILE / aom_smaller(STRETCH, plane_size);
+    size_t depth = TILE / aom_min_size(STRETCH, plane_size);
     tile part = {.data = malloc(TILE * size)};
     if (!part.data)
         return aom_fail_memory(error);
     int code = 0;
     for (part.first = 0; part.first < plane_size && !code; part.first += STRETCH)
         for (part.first_plane = 0; part.first_plane < planes && !code; part.first_plane += depth) {
-            part.count = aom_smaller(STRETCH, plane_size - part.first);
-            part.planes = aom_smaller(depth, planes - part.first_plane);
+            part.count = aom_min_size(STRETCH, plane_size - part.first);
+            part.planes = aom_min_size(depth, planes - part.first_plane);
             code = read_tile(source, start, plane_size, size, &part, error);
             if (!code)
                 place_tile(&part, array);

@@ -17,6 +17,7 @@
 #include "array/shape.h"
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/memory.h"
 
 /* Returns where the next card goes. */
 static char *put_card(char *card, const char *key, const char *value)
@@ -76,7 +77,7 @@ int aom_array_write_fits(int fd, const aom_array *array, aom_error *error)
     bool shifted = type != as->stored;
     code = write_fits_header(fd, &array->shape, as->bitpix, shifted ? as->zero : NULL, error);
     for (size_t done = 0; done < count && !code; done += PIECE) {
-        size_t now = aom_smaller(PIECE, count - done);
+        size_t now = aom_min_size(PIECE, count - done);
         const char *from = (const char *)array->data + done * aom_type_size(array->type);
         if (type == array->type)
             memcpy(piece, from, now * size);

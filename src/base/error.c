@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+AOM_PRINTF(4, 0)
 static void compose(aom_error *error, int code, const char *cause, const char *format, va_list args)
 {
     aom_error composed = {.code = aom_nonzero(code)};

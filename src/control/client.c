@@ -99,7 +99,6 @@ static int no_answer(const aom_control *control, int code, aom_error *error)
 int aom_control_send(aom_control *control, aom_message *request, aom_error *error)
 {
     int code = aom_wire_send(&control->wire, request, error);
-    aom_message_clear(request);
     /* A daemon that turns a client away says why before it hangs up. */
     return code == 0 || code == EPIPE ? 0 : no_answer(control, code, error);
 }
@@ -128,7 +127,10 @@ static int read_reply(const json_t *reply, json_t **result, aom_error *error)
 int aom_control_receive(aom_control *control, aom_message *result, aom_progress *progress,
                         aom_error *error)
 {
-    int code = aom_wire_receive(&control->wire, result, error);
+    *result = (aom_message){0};
+    int code = aom_wire_gather(&control->wire, error);
+    if (code == 0)
+        code = aom_wire_take(&control->wire, aom_parse_reply, result, error);
     if (code != 0)
         return no_answer(control, code, error);
     json_t *line = result->body;

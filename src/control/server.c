@@ -1,145 +1,124 @@
 #include "control/server.h"
 
 #include <poll.h>
-#include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/thread.h"
+#include "control/crew.h"
+#include "control/crowd.h"
 
-/* Only the accepting thread takes and frees these, so a socket is never closed under another. */
-typedef struct client {
-    aom_server *server;
-    aom_wire wire;
-    pthread_t thread;
-    bool in_use;
-    atomic_bool finished;
-} client;
+/* Before trying again for a descriptor, a thread or memory. */
+#define PAUSE (10 * AOM_MS)
+/* For a client to send its request, while others wait for its descriptor. */
+#define GRACE AOM_SECOND
+#define LAST_REPLY_TIME (100 * AOM_MS)
 
 struct aom_server {
     int socket;
-    int wake; /* an eventfd: a client has finished, or it is time to stop */
+    int spare; /* given up for a client when the process has no other descriptor; -1 meanwhile */
     atomic_bool stopping;
-    aom_handler *handler;
-    void *context;
     pthread_t thread;
-    client clients[AOM_MAX_CLIENTS];
+    aom_crew crew;
+    aom_crowd crowd;
 };
 
-/* Clears the reply. */
-static int send_reply(aom_wire *wire, int code, aom_message *reply, const aom_error *error)
+static int open_event(void)
 {
-    if (code == 0) {
-        reply->body = json_pack("{s:b, s:o}", "ok", true, "result", reply->body);
-    } else {
-        aom_message_clear(reply);
-        reply->body = json_pack("{s:b, s:i, s:o}", "ok", false, "code", code, "error",
-                                aom_json_text(error->message));
-    }
-    code = aom_wire_send(wire, reply, NULL);
-    aom_message_clear(reply);
-    return code;
+    return eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 }
 
-bool aom_request_progress(const aom_request *request, uint64_t done, uint64_t total)
+static int take_connection(const aom_server *server)
 {
-    struct pollfd client_end = {request->wire->socket, POLLOUT | POLLRDHUP, 0};
-    poll(&client_end, 1, 0);
-    if (client_end.revents & (POLLRDHUP | POLLHUP | POLLERR))
-        return false;
-    if (!(client_end.revents & POLLOUT))
-        return true;
-    aom_message line = {.body = json_pack("{s:{s:I, s:I}}", "progress", "done", (json_int_t)done,
-                                          "total", (json_int_t)total)};
-    int code = aom_wire_send(request->wire, &line, NULL);
-    aom_message_clear(&line);
-    return code == 0;
+    return accept4(server->socket, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 }
 
-/* False once the conversation is over. */
-static bool answer(client *self, aom_request *request)
+static bool free_a_descriptor(aom_server *server)
 {
-    aom_error error;
-    aom_message reply = {0};
-    int code = aom_wire_receive(&self->wire, &request->message, &error);
-    bool in_step = code == 0 || code == EBADMSG;
-    if (code == ECONNRESET)
-        return false;
-    if (code == 0)
-        code = self->server->handler(self->server->context, request, &reply, &error);
-    aom_message_clear(&request->message);
-    return send_reply(&self->wire, code, &reply, &error) == 0 && in_step && !self->server->stopping;
-}
-
-static void *converse(void *argument)
-{
-    client *self = argument;
-    aom_request request = {.wire = &self->wire};
-    socklen_t size = sizeof request.sender;
-    getsockopt(self->wire.socket, SOL_SOCKET, SO_PEERCRED, &request.sender, &size);
-    while (answer(self, &request))
-        continue;
-    self->finished = true;
-    eventfd_write(self->server->wake, 1);
-    return NULL;
-}
-
-static void release(client *self)
-{
-    pthread_join(self->thread, NULL);
-    aom_wire_close(&self->wire);
-    self->in_use = false;
-}
-
-static int admit(aom_server *server, const aom_wire *wire, aom_error *error)
-{
-    for (client *it = server->clients; it < server->clients + AOM_MAX_CLIENTS; it++) {
-        if (it->in_use)
-            continue;
-        *it = (client){.server = server, .wire = *wire};
-        int code = aom_thread_start(&it->thread, "client", converse, it, error);
-        it->in_use = code == 0;
-        return code;
-    }
-    return aom_fail(error, EBUSY, "the daemon already has %d clients; try again", AOM_MAX_CLIENTS);
+    if (server->spare < 0)
+        return aom_crowd_evict(&server->crowd, aom_now() - GRACE,
+                               "the daemon has run out of file descriptors");
+    aom_log(AOM_LOG_WARNING, "out of file descriptors; raise `ulimit -n` or LimitNOFILE=");
+    close(server->spare);
+    server->spare = -1;
+    return true;
 }
 
 static void accept_client(aom_server *server)
 {
-    aom_wire wire = {.socket = accept4(server->socket, NULL, NULL, SOCK_CLOEXEC),
-                     .limit = AOM_MAX_REQUEST_BYTES};
-    if (wire.socket < 0) {
-        /* Out of descriptors, the socket stays readable, and this would spin. */
-        if (errno != EAGAIN)
-            aom_sleep(10 * AOM_MS);
+    if (server->spare < 0)
+        server->spare = open_event();
+    int socket = take_connection(server);
+    if (socket < 0 && (errno == EMFILE || errno == ENFILE) && free_a_descriptor(server))
+        socket = take_connection(server);
+    aom_peer *peer = socket < 0 ? NULL : aom_peer_create(socket);
+    if (peer) {
+        server->crowd.peer[server->crowd.count++] = peer;
+        aom_crowd_trim(&server->crowd);
         return;
     }
+    if (socket >= 0)
+        close(socket);
+    /* The listener stays readable, and this would spin. */
+    aom_sleep(PAUSE);
+}
+
+/* False if a request is left waiting for a thread that could not be started. */
+static bool assign_work(aom_server *server)
+{
     aom_error error;
-    int code = admit(server, &wire, &error);
-    if (code != 0) {
-        send_reply(&wire, code, &(aom_message){0}, &error);
-        aom_wire_close(&wire);
+    for (aom_peer *peer; (peer = aom_crowd_next(&server->crowd));) {
+        peer->request.clients = server->crowd.count;
+        peer->request.evicted = server->crowd.evicted;
+        if (aom_crew_assign(&server->crew, peer, &error) != 0) {
+            aom_log(AOM_LOG_WARNING, "requests are waiting: %s", error.message);
+            return false;
+        }
     }
+    return true;
+}
+
+/* Waits for anything to happen, and moves each client on. True if another wants to connect. */
+static bool converse(aom_server *server, int listener, int timeout_ms)
+{
+    aom_crowd *crowd = &server->crowd;
+    struct pollfd events[AOM_MAX_CLIENTS + 2] = {{server->crew.wake, POLLIN, 0},
+                                                 {listener, POLLIN, 0}};
+    struct pollfd *event = events + 2;
+    for (size_t i = 0; i < crowd->count; i++)
+        if (aom_peer_events(crowd->peer[i]))
+            *event++ =
+                (struct pollfd){crowd->peer[i]->wire.socket, aom_peer_events(crowd->peer[i]), 0};
+    if (poll(events, (nfds_t)(event - events), timeout_ms) < 0)
+        aom_sleep(PAUSE);
+    eventfd_read(server->crew.wake, &(eventfd_t){0});
+    event = events + 2;
+    for (size_t i = 0; i < crowd->count; i++)
+        if (!aom_peer_events(crowd->peer[i]) || (event++)->revents)
+            aom_peer_advance(crowd->peer[i]);
+    aom_crowd_sweep(crowd);
+    aom_crowd_trim(crowd);
+    return events[1].revents != 0;
 }
 
 /* A handler's last reply is let through, unless its client is not reading. */
 static void hang_up(aom_server *server)
 {
-    client *end = server->clients + AOM_MAX_CLIENTS;
-    for (client *it = server->clients; it < end; it++)
-        if (it->in_use)
-            shutdown(it->wire.socket, SHUT_RD);
-    int64_t deadline = aom_now() + 100 * AOM_MS;
-    for (client *it = server->clients; it < end; it++) {
-        while (it->in_use && !it->finished && aom_now() < deadline)
-            aom_sleep(AOM_MS);
-        if (it->in_use) {
-            shutdown(it->wire.socket, SHUT_RDWR);
-            release(it);
-        }
+    aom_crowd *crowd = &server->crowd;
+    aom_error reason;
+    aom_error_set(&reason, ECANCELED, "the daemon is stopping");
+    for (size_t i = 0; i < crowd->count; i++)
+        shutdown(crowd->peer[i]->wire.socket, SHUT_RD);
+    aom_crew_disband(&server->crew);
+    for (int64_t deadline = aom_now() + LAST_REPLY_TIME; crowd->count > 0;) {
+        converse(server, -1, 1);
+        for (size_t i = 0; i < crowd->count; i++)
+            if (crowd->peer[i]->state != AOM_PEER_TELLING || aom_now() > deadline)
+                aom_peer_dismiss(crowd->peer[i], &reason);
+        aom_crowd_sweep(crowd);
     }
 }
 
@@ -147,18 +126,22 @@ static void *serve(void *argument)
 {
     aom_server *server = argument;
     while (!server->stopping) {
-        struct pollfd events[] = {{server->wake, POLLIN, 0}, {server->socket, POLLIN, 0}};
-        poll(events, 2, -1);
-        eventfd_t count;
-        eventfd_read(server->wake, &count);
-        for (size_t i = 0; i < AOM_MAX_CLIENTS; i++)
-            if (server->clients[i].in_use && server->clients[i].finished)
-                release(&server->clients[i]);
-        if (events[1].revents)
+        int timeout_ms = assign_work(server) ? -1 : (int)(PAUSE / AOM_MS);
+        if (converse(server, server->socket, timeout_ms))
             accept_client(server);
     }
     hang_up(server);
     return NULL;
+}
+
+static void destroy(aom_server *server)
+{
+    aom_crew_disband(&server->crew);
+    if (server->crew.wake >= 0)
+        close(server->crew.wake);
+    if (server->spare >= 0)
+        close(server->spare);
+    free(server);
 }
 
 int aom_server_start(int socket, aom_handler *handler, void *context, aom_server **server,
@@ -168,18 +151,17 @@ int aom_server_start(int socket, aom_handler *handler, void *context, aom_server
     if (!self)
         return aom_fail_memory(error);
     self->socket = socket;
-    self->handler = handler;
-    self->context = context;
-    self->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    int code = self->wake < 0 ? aom_fail_system(error, errno, "cannot make an eventfd")
-                              : aom_thread_start(&self->thread, "control", serve, self, error);
-    if (code == 0) {
+    self->spare = open_event();
+    self->crew = (aom_crew){.handler = handler, .context = context, .wake = open_event()};
+    /* With one worker from the start, a host that has run out of threads can still be operated. */
+    int code = self->crew.wake < 0 ? aom_fail_system(error, errno, "cannot make an eventfd")
+                                   : aom_crew_grow(&self->crew, error);
+    if (code == 0)
+        code = aom_thread_start(&self->thread, "control", serve, self, error);
+    if (code == 0)
         *server = self;
-        return 0;
-    }
-    if (self->wake >= 0)
-        close(self->wake);
-    free(self);
+    else
+        destroy(self);
     return code;
 }
 
@@ -188,8 +170,7 @@ void aom_server_stop(aom_server *server)
     if (!server)
         return;
     server->stopping = true;
-    eventfd_write(server->wake, 1);
+    eventfd_write(server->crew.wake, 1);
     pthread_join(server->thread, NULL);
-    close(server->wake);
-    free(server);
+    destroy(server);
 }

@@ -1,4 +1,5 @@
-/* Answering requests. Each client has a thread, so that a slow one holds up nobody else. */
+/* Answering requests. One thread reads and writes for all clients without ever waiting for one, and
+ * hands whole requests to workers. */
 #ifndef AOM_CONTROL_SERVER_H
 #define AOM_CONTROL_SERVER_H
 
@@ -9,11 +10,16 @@
 #include "control/wire.h"
 
 #define AOM_MAX_CLIENTS 512
+/* Requests with one command and one loop that are at work together; others wait their turn. A pile
+ * of loads therefore never stands in the way of `open-loop`. */
+#define AOM_MAX_ALIKE 8
 
 typedef struct aom_request {
     aom_message message;
     struct ucred sender;
-    aom_wire *wire;
+    aom_wire *wire;   /* for progress; NULL for a request that came from no socket */
+    size_t clients;   /* connected when its turn came */
+    uint64_t evicted; /* to make room, so far */
 } aom_request;
 
 /* Called from many threads at once. Unless it fails, it sets the reply's body to the result, and

@@ -32,64 +32,73 @@ int aom_wire_address(const char *path, struct sockaddr_un *address, aom_error *e
     return 0;
 }
 
-static int send_line(int socket, char *line, size_t length, const aom_message *message,
-                     aom_error *error)
+int aom_wire_flush(aom_wire *wire, aom_error *error)
 {
-    struct iovec rest = {line, length};
-    struct msghdr packet = {.msg_iov = &rest, .msg_iovlen = 1};
-    rights passed = {.bytes = {0}};
-    if (message->descriptors > 0) {
-        size_t bytes = message->descriptors * sizeof(int);
-        passed.header.cmsg_len = CMSG_LEN(bytes);
-        passed.header.cmsg_level = SOL_SOCKET;
-        passed.header.cmsg_type = SCM_RIGHTS;
-        memcpy(CMSG_DATA(&passed.header), message->descriptor, bytes);
-        packet.msg_control = &passed;
-        packet.msg_controllen = CMSG_SPACE(bytes);
-    }
-    while (rest.iov_len > 0) {
-        ssize_t sent = sendmsg(socket, &packet, MSG_NOSIGNAL);
+    while (wire->sent < wire->length) {
+        struct iovec rest = {wire->line + wire->sent, wire->length - wire->sent};
+        struct msghdr packet = {.msg_iov = &rest, .msg_iovlen = 1};
+        rights passed = {.bytes = {0}};
+        size_t bytes = wire->late.descriptors * sizeof(int);
+        if (bytes > 0) {
+            passed.header.cmsg_len = CMSG_LEN(bytes);
+            passed.header.cmsg_level = SOL_SOCKET;
+            passed.header.cmsg_type = SCM_RIGHTS;
+            memcpy(CMSG_DATA(&passed.header), wire->late.descriptor, bytes);
+            packet.msg_control = &passed;
+            packet.msg_controllen = CMSG_SPACE(bytes);
+        }
+        ssize_t sent = sendmsg(wire->socket, &packet, MSG_NOSIGNAL);
         if (sent < 0 && errno == EINTR)
             continue;
         if (sent < 0)
             return aom_fail_system(error, errno, "cannot send");
-        rest = (struct iovec){(char *)rest.iov_base + sent, rest.iov_len - (size_t)sent};
-        packet.msg_control = NULL;
-        packet.msg_controllen = 0;
+        wire->sent += (size_t)sent;
+        aom_message_clear(&wire->late);
     }
     return 0;
 }
 
-int aom_wire_send(aom_wire *wire, const aom_message *message, aom_error *error)
+int aom_wire_send(aom_wire *wire, aom_message *message, aom_error *error)
 {
-    char *line = json_dumps(message->body, JSON_COMPACT | JSON_REAL_PRECISION(17));
-    if (!line)
+    aom_message_clear(&wire->late);
+    wire->late = *message;
+    *message = (aom_message){0};
+    free(wire->line);
+    /* In ASCII, so that no name steers the terminal of someone who talks to the socket by hand. */
+    wire->line =
+        json_dumps(wire->late.body, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(17));
+    wire->sent = wire->length = 0;
+    if (!wire->line)
         return aom_fail_memory(error);
-    size_t length = strlen(line);
-    line[length] = '\n';
-    int code = send_line(wire->socket, line, length + 1, message, error);
-    free(line);
-    return code;
+    wire->length = strlen(wire->line) + 1;
+    wire->line[wire->length - 1] = '\n';
+    return aom_wire_flush(wire, error);
 }
 
-/* False if there were too many. */
-static bool keep_descriptors(struct msghdr *packet, aom_message *kept)
+static int keep_descriptors(struct msghdr *packet, aom_message *kept, aom_error *error)
 {
-    bool all = !(packet->msg_flags & MSG_CTRUNC);
+    bool too_many = false;
     for (struct cmsghdr *part = CMSG_FIRSTHDR(packet); part; part = CMSG_NXTHDR(packet, part)) {
         if (part->cmsg_level != SOL_SOCKET || part->cmsg_type != SCM_RIGHTS)
             continue;
         for (size_t at = 0; CMSG_LEN(at + sizeof(int)) <= part->cmsg_len; at += sizeof(int)) {
             int descriptor;
             memcpy(&descriptor, CMSG_DATA(part) + at, sizeof descriptor);
-            all = all && kept->descriptors < AOM_MAX_DESCRIPTORS;
-            if (all)
-                kept->descriptor[kept->descriptors++] = descriptor;
-            else
+            too_many = kept->descriptors == AOM_MAX_DESCRIPTORS;
+            if (too_many)
                 close(descriptor);
+            else
+                kept->descriptor[kept->descriptors++] = descriptor;
         }
     }
-    return all;
+    if (!too_many && !(packet->msg_flags & MSG_CTRUNC))
+        return 0;
+    if (kept->descriptors == AOM_MAX_DESCRIPTORS)
+        return aom_fail(error, EMSGSIZE, "a message carries at most %d file descriptors",
+                        AOM_MAX_DESCRIPTORS);
+    return aom_fail(error, EMFILE,
+                    "%s has run out of file descriptors; raise `ulimit -n` or LimitNOFILE=",
+                    program_invocation_short_name);
 }
 
 static int make_room(aom_wire *wire, aom_error *error)
@@ -128,31 +137,28 @@ static int receive_more(aom_wire *wire, aom_error *error)
     if (length == 0)
         return aom_fail(error, ECONNRESET, "the connection was closed");
     wire->used += (size_t)length;
-    if (!keep_descriptors(&packet, &wire->early))
-        return aom_fail(error, EMSGSIZE, "a message carries at most %d file descriptors",
-                        AOM_MAX_DESCRIPTORS);
-    return 0;
+    return keep_descriptors(&packet, &wire->early, error);
 }
 
-int aom_wire_receive(aom_wire *wire, aom_message *message, aom_error *error)
+int aom_wire_gather(aom_wire *wire, aom_error *error)
 {
-    *message = (aom_message){0};
-    for (wire->used = 0; wire->used == 0 || wire->buffer[wire->used - 1] != '\n';) {
-        int code = make_room(wire, error);
+    int code = 0;
+    while (code == 0 && (wire->used == 0 || wire->buffer[wire->used - 1] != '\n')) {
+        code = make_room(wire, error);
         if (code == 0)
             code = receive_more(wire, error);
-        if (code != 0)
-            return code;
     }
+    return code;
+}
+
+int aom_wire_take(aom_wire *wire, aom_parser *parse, aom_message *message, aom_error *error)
+{
     *message = wire->early;
     wire->early = (aom_message){0};
-    json_error_t problem;
-    message->body = json_loadb(wire->buffer, wire->used, JSON_REJECT_DUPLICATES, &problem);
-    if (json_is_object(message->body))
-        return 0;
-    int code = aom_fail(error, EBADMSG, "the line is not a JSON object: %s",
-                        message->body ? "it is a list" : problem.text);
-    aom_message_clear(message);
+    int code = parse(wire->buffer, wire->used, &message->body, error);
+    wire->used = 0;
+    if (code != 0)
+        aom_message_clear(message);
     return code;
 }
 
@@ -160,5 +166,7 @@ void aom_wire_close(aom_wire *wire)
 {
     close(wire->socket);
     aom_message_clear(&wire->early);
+    aom_message_clear(&wire->late);
     free(wire->buffer);
+    free(wire->line);
 }

@@ -5,12 +5,9 @@
 #include <stddef.h>
 #include <sys/un.h>
 
-#include "base/error.h"
-#include "base/json.h"
+#include "control/parse.h"
 
 #define AOM_MAX_DESCRIPTORS 32
-#define AOM_MAX_REQUEST_BYTES ((size_t)64 << 10)
-#define AOM_MAX_REPLY_BYTES ((size_t)16 << 20)
 
 typedef struct aom_message {
     json_t *body;
@@ -28,13 +25,20 @@ typedef struct aom_wire {
     char *buffer;
     size_t used, room;
     aom_message early; /* descriptors that came before the end of their line */
+    char *line;        /* that is being sent */
+    size_t sent, length;
+    aom_message late; /* its descriptors, until they have gone */
 } aom_wire;
 
 int aom_wire_address(const char *path, struct sockaddr_un *address, aom_error *error);
-int aom_wire_send(aom_wire *wire, const aom_message *message, aom_error *error);
-/* EBADMSG: this line was no JSON object, but the next may be. ECONNRESET: the other end has gone.
- * After any other error, too, nothing more can be received. */
-int aom_wire_receive(aom_wire *wire, aom_message *message, aom_error *error);
+/* Takes over the message. EAGAIN: the socket does not block, and aom_wire_flush sends the rest. */
+int aom_wire_send(aom_wire *wire, aom_message *message, aom_error *error);
+int aom_wire_flush(aom_wire *wire, aom_error *error);
+/* Receives to the end of a line. EAGAIN: call again. ECONNRESET: the other end has gone. After any
+ * other error, too, nothing more can be received. */
+int aom_wire_gather(aom_wire *wire, aom_error *error);
+/* The line that was gathered. If it is refused, the next may still be sound. */
+int aom_wire_take(aom_wire *wire, aom_parser *parse, aom_message *message, aom_error *error);
 void aom_wire_close(aom_wire *wire);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "daemon/member.h"
 
 int aom_amendment_begin(aom_amendment *amendment, aom_member *member, aom_error *error)
@@ -54,6 +55,8 @@ static void journal(const aom_member *member, const aom_author *author, json_t *
                   "command", author->command, "changed", changed, "checksum", checksum);
     char *text = json_dumps(entry, JSON_REAL_PRECISION(15)), *line = NULL;
     json_decref(entry);
+    if (text)
+        aom_text_defuse(text);
     aom_log(AOM_LOG_INFO, "loop \"%s\": changed: %s", member->name, text ? text : "");
     aom_error error;
     if (text && member->store.folder.text[0] && asprintf(&line, "%s\n", text) >= 0) {

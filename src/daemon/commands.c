@@ -18,10 +18,11 @@ static int status(aom_call *call, aom_error *error)
             json_array_append_new(loops, aom_loop_status(daemon->member[i].loop));
     pthread_mutex_lock(&daemon->lock);
     const char *refusal = daemon->reload_error.message;
-    call->reply->body =
-        json_pack("{s:s, s:i, s:o, s:o*, s:o}", "version", AOM_VERSION, "pid", (int)getpid(),
-                  "shm_dir", aom_json_text(daemon->shm_dir), "reload_error",
-                  *refusal ? aom_json_text(refusal) : NULL, "loops", loops);
+    call->reply->body = json_pack("{s:s, s:i, s:o, s:o*, s:I, s:I, s:o}", "version", AOM_VERSION,
+                                  "pid", (int)getpid(), "shm_dir", aom_json_text(daemon->shm_dir),
+                                  "reload_error", *refusal ? aom_json_text(refusal) : NULL,
+                                  "clients", (json_int_t)call->request->clients, "clients_evicted",
+                                  (json_int_t)call->request->evicted, "loops", loops);
     pthread_mutex_unlock(&daemon->lock);
     return call->reply->body ? 0 : aom_fail_memory(error);
 }
@@ -92,16 +93,30 @@ static int choose(const json_t *body, const char *field, const char *const *name
     return code != 0 ? aom_fail_within(error, code, "%s", field) : 0;
 }
 
+/* JSON cannot carry a name that is not UTF-8, so that one goes by what the status shows. */
+static aom_member *find_as_shown(aom_daemon *daemon, const json_t *name)
+{
+    aom_member *found = NULL;
+    size_t matches = 0;
+    for (size_t i = 0; i < daemon->members; i++) {
+        json_t *shown = aom_json_text(daemon->member[i].name);
+        if (json_equal(shown, name) && matches++ == 0)
+            found = &daemon->member[i];
+        json_decref(shown);
+    }
+    return matches == 1 ? found : NULL;
+}
+
 static int find_member(aom_call *call, aom_error *error)
 {
     const char *names[AOM_MAX_LOOPS + 1] = {0};
     for (size_t i = 0; i < call->daemon->members; i++)
         names[i] = call->daemon->member[i].name;
     int index = 0;
-    if (choose(call->body, "loop", names, &index, error) != 0)
-        return error->code = ENOENT;
-    call->member = &call->daemon->member[index];
-    return 0;
+    call->member = choose(call->body, "loop", names, &index, error) == 0
+                       ? &call->daemon->member[index]
+                       : find_as_shown(call->daemon, json_object_get(call->body, "loop"));
+    return call->member ? 0 : (error->code = ENOENT);
 }
 
 /* A misspelt `frames` must not close a loop for good. */
@@ -111,7 +126,8 @@ static int check_fields(const struct command *command, json_t *body, aom_error *
     const json_t *value;
     json_object_foreach(body, field, value) {
         aom_path_text spaced = aom_path_format(" %.100s ", field);
-        if (!strstr(" command loop ", spaced.text) && !strstr(command->fields, spaced.text))
+        if (strchr(field, ' ') ||
+            (!strstr(" command loop ", spaced.text) && !strstr(command->fields, spaced.text)))
             return aom_fail(error, EINVAL, "`%s` takes no field `%s`", command->name, field);
     }
     return 0;

@@ -1,4 +1,5 @@
 /* take-reference, measure-response, measure-delay and record. */
+#include <poll.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -154,6 +155,41 @@ int aom_command_measure_delay(aom_call *call, aom_error *error)
     return call->reply->body ? 0 : aom_fail_memory(error);
 }
 
+/* A pipe that is never read would keep one of the loop's few taps, and its ring, for good. */
+typedef struct pipe_watch {
+    const aom_call *call;
+    int64_t patience, deadline;
+    uint64_t done;
+    bool clogged;
+} pipe_watch;
+
+static bool report_unless_clogged(void *context, uint64_t done, uint64_t total)
+{
+    pipe_watch *watch = context;
+    const aom_request *request = watch->call->request;
+    struct pollfd pipe = {request->message.descriptor[0], POLLOUT, 0};
+    if (watch->deadline == 0 || done != watch->done || poll(&pipe, 1, 0) != 0)
+        watch->deadline = aom_later(aom_now(), watch->patience);
+    watch->done = done;
+    watch->clogged = watch->clogged || aom_now() > watch->deadline;
+    return !watch->clogged && aom_request_progress(request, done, total);
+}
+
+static int record_into_pipe(const aom_call *call, uint64_t frames, int64_t timeout, uint64_t *sent,
+                            aom_error *error)
+{
+    pipe_watch watch = {.call = call, .patience = timeout};
+    aom_onlooker onlooker = {report_unless_clogged, &watch, timeout};
+    int code = aom_record_frames(call->member->loop, frames, call->request->message.descriptor[0],
+                                 &onlooker, sent, error);
+    if (code == 0 || !watch.clogged)
+        return code;
+    return aom_fail(error, ETIMEDOUT,
+                    "the recording's pipe was not read for %g seconds; for a slower reader, raise "
+                    "the timeout",
+                    (double)timeout / AOM_SECOND);
+}
+
 int aom_command_record(aom_call *call, aom_error *error)
 {
     const aom_message *message = &call->request->message;
@@ -165,8 +201,7 @@ int aom_command_record(aom_call *call, aom_error *error)
     if (code == 0)
         code = aom_field_count(call->body, "frames", 1, MOST_FRAMES, &frames, error);
     if (code == 0)
-        code = aom_record_frames(call->member->loop, frames, message->descriptor[0], &onlooker,
-                                 &sent, error);
+        code = record_into_pipe(call, frames, onlooker.timeout, &sent, error);
     if (code != 0 && sent == 0)
         return code;
     call->reply->body = json_pack("{s:I, s:o*}", "frames", (json_int_t)sent, "ended",

@@ -8,8 +8,9 @@
 #include <aomatmul/control.h>
 #include <aomatmul/stream.h>
 
+#include "base/spelling.h"
+#include "config/document.h"
 #include "control/wire.h"
-#include "daemon/syntax.h"
 #include "loop/keys.h"
 
 enum {
@@ -30,15 +31,50 @@ const aom_option aom_daemon_options[OPTIONS + 1] = {
      .help = "Where live changes are kept. Default: nowhere, so they end with the daemon."},
     [LOCK_MEMORY] = {"lock_memory", AOM_OPTION_FLAG, offsetof(aom_config, lock_memory),
      .fallback = true, .help = "Keep the daemon's memory from being paged out."},
+    [OPTIONS] = {.help = AOM_KEYS_COMMAND},
 };
 /* clang-format on */
+
+static bool is_known(const aom_option *table, const char *name)
+{
+    while (table->key && strcmp(table->key, name) != 0 && !aom_option_in_group(table, name))
+        table++;
+    return table->key != NULL;
+}
+
+/* What a table cannot tell of a key that it lacks: that it is the other's, or a misspelt `loops`.
+ */
+static int check_places(const aom_document *document, const config_setting_t *group,
+                        aom_error *error)
+{
+    bool outside = config_setting_is_root(group);
+    for (int i = 0; i < config_setting_length(group); i++) {
+        const config_setting_t *member = config_setting_get_elem(group, (unsigned)i);
+        const char *name = config_setting_name(member);
+        aom_origin origin = aom_document_origin(document, member);
+        if (is_known(outside ? aom_daemon_options : aom_loop_options, name))
+            continue;
+        if (is_known(outside ? aom_loop_options : aom_daemon_options, name))
+            return aom_fail(error, EINVAL, "%s: the key `%s` belongs %s", origin.text, name,
+                            outside ? "in a loop: loops = ({ ... });" : "outside `loops`");
+        aom_speller speller = {.typed = name};
+        aom_speller_offer(&speller, "loops");
+        if (outside && speller.nearest && strcmp(name, "loops") != 0)
+            return aom_fail(error, EINVAL, "%s: unknown key `%s`; did you mean `loops`?",
+                            origin.text, name);
+    }
+    return 0;
+}
 
 static int read_general(const aom_document *document, aom_config *config, aom_error *error)
 {
     aom_origin origins[OPTIONS] = {0};
     const config_setting_t *root = config_root_setting(&document->tree);
-    int code =
-        aom_document_read(document, root, "loops", aom_daemon_options, config, origins, error);
+    aom_options_default(aom_daemon_options, config);
+    int code = check_places(document, root, error);
+    if (code == 0)
+        code =
+            aom_document_read(document, root, "loops", aom_daemon_options, config, origins, error);
     if (code != 0)
         return code;
     if (!config->socket[0])
@@ -94,8 +130,11 @@ static int read_loop(const aom_document *document, const config_setting_t *group
     if (!config_setting_is_group(group))
         return aom_fail(error, EINVAL, "%s: a loop is a group: { name = \"ho\"; ... }",
                         loop->origin.text);
-    int code =
-        aom_document_read(document, group, NULL, aom_loop_options, loop, loop->origins, error);
+    aom_options_default(aom_loop_options, loop);
+    int code = check_places(document, group, error);
+    if (code == 0)
+        code =
+            aom_document_read(document, group, NULL, aom_loop_options, loop, loop->origins, error);
     if (code == 0)
         code = aom_settings_check(loop, error);
     for (size_t i = 0; code == 0 && i < config->loops; i++)

@@ -2,7 +2,7 @@
 #ifndef AOM_DAEMON_CONFIG_H
 #define AOM_DAEMON_CONFIG_H
 
-#include "loop/option.h"
+#include "config/option.h"
 #include "loop/settings.h"
 
 #define AOM_MAX_LOOPS 64

@@ -81,13 +81,37 @@ static int start_loops(aom_daemon *daemon, const aom_placement *placements, aom_
     return code;
 }
 
+static void add_troubles(aom_daemon *daemon, json_t *status)
+{
+    json_t *troubles = json_array();
+    for (size_t i = 0; i < daemon->members; i++) {
+        aom_member *member = &daemon->member[i];
+        aom_error why;
+        if (aom_watchdog_objects(&daemon->watchdog, member, &why))
+            json_array_append_new(troubles, aom_json_text(why.message));
+        aom_trouble_list(&member->marker.trouble, troubles);
+        aom_trouble_list(&member->trouble, troubles);
+    }
+    if (json_array_size(troubles) > 0)
+        json_object_set(status, "troubles", troubles);
+    json_decref(troubles);
+}
+
+static int answer(void *daemon, const aom_request *request, aom_message *reply, aom_error *error)
+{
+    int code = aom_daemon_answer(daemon, request, reply, error);
+    if (code == 0 && json_object_get(reply->body, "loops"))
+        add_troubles(daemon, reply->body);
+    return code;
+}
+
 static int open_socket(aom_daemon *daemon, aom_listener *listener, aom_server **server,
                        aom_error *error)
 {
     int code = aom_listener_listen(listener, error);
     if (code != 0)
         return aom_fail_within(error, code, "%s", daemon->config.socket_origin.text);
-    return aom_server_start(listener->socket, aom_daemon_answer, daemon, server, error);
+    return aom_server_start(listener->socket, answer, daemon, server, error);
 }
 
 /* On a thread of its own, so that a stop does not wait for a reload's files. */
@@ -105,10 +129,20 @@ static void *serve_reloads(void *argument)
     return NULL;
 }
 
+static void keep_watch(aom_daemon *daemon)
+{
+    for (int64_t pause = 0; !aom_beacon_wait(&daemon->site.stop, 0, 0, aom_now() + pause);) {
+        pause = aom_watchdog_tend(&daemon->watchdog, daemon->member, daemon->members);
+        for (size_t i = 0; i < daemon->members; i++)
+            aom_marker_retry(&daemon->member[i].marker);
+    }
+}
+
 static void serve(aom_daemon *daemon, const aom_placement *placements, aom_listener *listener)
 {
     aom_error error;
     aom_server *server = NULL;
+    aom_watchdog_init(&daemon->watchdog);
     if (daemon->config.lock_memory)
         aom_lock_memory();
     if (start_loops(daemon, placements, &error) != 0 ||
@@ -122,8 +156,9 @@ static void serve(aom_daemon *daemon, const aom_placement *placements, aom_liste
     if (reloading) {
         aom_log(AOM_LOG_INFO, "version " AOM_VERSION " is ready at %s, with streams in %s",
                 daemon->config.socket, daemon->config.shm_dir);
+        daemon->ready = true;
         sd_notify(0, "READY=1");
-        aom_beacon_wait(&daemon->site.stop, 0, 0, AOM_NEVER);
+        keep_watch(daemon);
         sd_notify(0, "STOPPING=1");
     }
 

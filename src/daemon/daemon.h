@@ -2,6 +2,7 @@
 #ifndef AOM_DAEMON_DAEMON_H
 #define AOM_DAEMON_DAEMON_H
 
+#include "daemon/manager.h"
 #include "daemon/member.h"
 
 typedef struct aom_daemon {
@@ -14,6 +15,8 @@ typedef struct aom_daemon {
     char shm_dir[PATH_MAX]; /* its `shm_dir`, as a client in any folder can find it */
     size_t members;
     aom_member member[AOM_MAX_LOOPS];
+    aom_watchdog watchdog;
+    atomic_bool ready; /* the start is over */
 
     aom_beacon reloads;    /* one more for each that a signal asks for */
     _Atomic uid_t hup_uid; /* who sent the last */

@@ -2,48 +2,62 @@
 
 #include <fcntl.h>
 #include <libgen.h>
-#include <stdarg.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "array/io.h"
 
-aom_path_text aom_path_format(const char *format, ...)
+/* O_NONBLOCK, so that a FIFO in a file's place cannot hold the daemon up. */
+#define READING (O_RDONLY | O_CLOEXEC | O_NONBLOCK)
+#define WRITING (O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW)
+
+static int read_whole(int file, size_t most, char **text, size_t *length, aom_error *error)
 {
-    aom_path_text path;
-    va_list args;
-    va_start(args, format);
-    if (vsnprintf(path.text, sizeof path.text, format, args) >= (int)sizeof path.text)
-        path.text[0] = '\0';
-    va_end(args);
-    return path;
+    struct stat status;
+    if (fstat(file, &status) != 0)
+        return aom_fail_system(error, errno, "cannot read");
+    if (!S_ISREG(status.st_mode))
+        return aom_fail(error, EINVAL, "it is not a regular file");
+    *length = (size_t)status.st_size;
+    if (*length >= most)
+        return aom_fail(error, EFBIG, "it has %zu bytes, and must have under %zu", *length, most);
+    *text = calloc(*length + 1, 1);
+    return *text ? aom_source_read(&(aom_source){.fd = file}, 0, *text, *length, error)
+                 : aom_fail_memory(error);
 }
 
 int aom_file_read(const char *path, size_t most, char **text, size_t *length, aom_error *error)
 {
     *text = NULL;
-    FILE *file = fopen(path, "re");
-    if (!file)
+    int file = open(path, READING);
+    if (file < 0)
         return aom_fail_system(error, errno, "cannot open %s", path);
-    char *bytes = malloc(most + 1);
-    *length = bytes ? fread(bytes, 1, most, file) : 0;
-    int code = !bytes ? ENOMEM : ferror(file) ? errno : *length == most ? EFBIG : 0;
-    fclose(file);
-    if (!bytes || code != 0) {
-        free(bytes);
-        return aom_fail_system(error, code, "cannot read %s", path);
-    }
-    bytes[*length] = '\0';
-    *text = bytes;
-    return 0;
+    int code = read_whole(file, most, text, length, error);
+    close(file);
+    if (code == 0)
+        return 0;
+    free(*text);
+    *text = NULL;
+    return aom_fail_within(error, code, "%s", path);
+}
+
+bool aom_file_has_entry_after(const char *path, off_t offset)
+{
+    char text[1 << 16];
+    int file = open(path, READING);
+    if (file < 0)
+        return false;
+    ssize_t length = pread(file, text, sizeof text, offset);
+    close(file);
+    return length > 0 && memmem(text, (size_t)length, "}\n", 2);
 }
 
 static int write_text(const char *path, int how, const char *text, aom_error *error)
 {
-    int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | how, 0666);
+    int file = open(path, WRITING | how, 0666);
     if (file < 0)
         return aom_fail_system(error, errno, "cannot create %s", path);
     int code = aom_write_all(file, text, strlen(text), error);
@@ -72,13 +86,19 @@ int aom_file_replace(const char *path, const char *text, aom_error *error)
         code = aom_fail_system(error, errno, "cannot replace %s", path);
     if (code != 0)
         unlink(draft.text);
-    return code != 0 ? code : aom_file_settle(path, error);
+    return code;
+}
+
+int aom_file_mark(const char *path, const char *text, aom_error *error)
+{
+    int code = write_text(path, O_TRUNC, text, error);
+    return code != 0 && access(path, F_OK) != 0 ? code : aom_file_settle(path, error);
 }
 
 static bool ends_within_a_line(const char *path)
 {
     char last = '\n';
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+    int file = open(path, READING | O_NOFOLLOW);
     if (file < 0)
         return false;
     bool within = lseek(file, -1, SEEK_END) >= 0 && read(file, &last, 1) == 1 && last != '\n';

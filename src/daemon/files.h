@@ -2,22 +2,21 @@
 #ifndef AOM_DAEMON_FILES_H
 #define AOM_DAEMON_FILES_H
 
-#include <limits.h>
+#include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 
-#include "base/error.h"
+#include "base/path.h"
 
-typedef struct aom_path_text {
-    char text[PATH_MAX];
-} aom_path_text;
-
-/* Empty if it would be too long, so that using it fails. */
-aom_path_text aom_path_format(const char *format, ...) AOM_PRINTF(1, 2);
-
-/* Text that the caller frees, of less than `most` bytes. */
+/* Text that the caller frees, of less than `most` bytes, from a regular file. */
 int aom_file_read(const char *path, size_t most, char **text, size_t *length, aom_error *error);
-/* A reader finds the old content or the new, whole, whenever the host fails. */
+/* Whether a whole line of JSON ends beyond that offset. */
+bool aom_file_has_entry_after(const char *path, off_t offset);
+/* A reader finds the old content or the new, whole, whenever the host fails; after a failure here,
+ * the old. aom_file_settle makes the new one last. */
 int aom_file_replace(const char *path, const char *text, aom_error *error);
+/* Makes sure that the file exists. It holds the text only if there is room. */
+int aom_file_mark(const char *path, const char *text, aom_error *error);
 /* On a new line, even if a full disk or a power cut broke off the last. */
 int aom_file_append(const char *path, const char *text, aom_error *error);
 /* One that is absent is no error. */

@@ -12,15 +12,18 @@
 #include "base/thread.h"
 #include "daemon/daemon.h"
 #include "daemon/keys_page.h"
+#include "daemon/reload_client.h"
 #include "engine/engine.h"
 
 /* A frame's thread sees a stop within 100 ms. What is still at work after this is reading a file
  * or waiting for a device, and the kernel can clear that away. */
 #define STOP_TIME (500 * AOM_MS)
 #define LONGEST_RAMP (80 * AOM_SECOND)
+/* So that a driver that spins for ever does not pass for a start that is getting on. */
+#define LONGEST_START (3600 * AOM_SECOND)
 
 static const char help[] =
-    "Usage: aomatmuld -c FILE [--check]\n"
+    "Usage: aomatmuld -c FILE [--check | --reload PID]\n"
     "\n"
     "Turns each wavefront-sensor frame into a mirror command, over milk's shared-memory streams:\n"
     "    command = alpha * matrix x (frame - reference) + offset\n"
@@ -30,6 +33,7 @@ static const char help[] =
     "  -c, --config FILE  the configuration\n"
     "      --check        check the configuration and its files, and exit\n"
     "      --reset-state  set aside what is stored in state_dir, and start from the configuration\n"
+    "      --reload PID   have that daemon read FILE again, and fail if it refuses\n"
     "      --keys         list the configuration's keys\n"
     "  -h, --help         this text\n"
     "  -V, --version      the version\n"
@@ -48,10 +52,26 @@ static void *run(void *argument)
     return NULL;
 }
 
-static void take_signals(aom_daemon *daemon, const sigset_t *signals)
+/* 0 if the thread has ended. */
+static int64_t work_of(pthread_t thread)
+{
+    clockid_t clock;
+    struct timespec spent;
+    if (pthread_getcpuclockid(thread, &clock) != 0 || clock_gettime(clock, &spent) != 0)
+        return 0;
+    return spent.tv_sec * AOM_SECOND + spent.tv_nsec;
+}
+
+/* Meanwhile, a start is given time for as long as its thread does any work. */
+static void take_signals(aom_daemon *daemon, pthread_t thread, const sigset_t *signals)
 {
     struct timespec tick = aom_timespec(200 * AOM_MS);
+    int64_t start = aom_now(), asked = start, work = 0;
     while (!aom_beacon_get(&daemon->site.stop)) {
+        int64_t before = work;
+        work = daemon->ready ? 0 : work_of(thread);
+        if (work > before && aom_now() < start + LONGEST_START)
+            aom_manager_ask_for_time(&asked);
         siginfo_t sender;
         int received = sigtimedwait(signals, &sender, &tick);
         if (received == SIGHUP) {
@@ -67,10 +87,12 @@ static void take_signals(aom_daemon *daemon, const sigset_t *signals)
 /* False if the thread is still at work when the time is up. Only a ramp adds to that. */
 static bool await_stop(const aom_site *site, pthread_t thread)
 {
-    int64_t start = aom_now();
+    int64_t start = aom_now(), asked = 0;
     for (int64_t deadline = start + STOP_TIME; pthread_tryjoin_np(thread, NULL) != 0;) {
-        if (site->ramps > 0 && aom_now() < start + LONGEST_RAMP)
+        if (site->ramps > 0 && aom_now() < start + LONGEST_RAMP) {
             deadline = aom_now() + STOP_TIME;
+            aom_manager_ask_for_time(&asked);
+        }
         if (aom_now() > deadline)
             return false;
         aom_sleep(2 * AOM_MS);
@@ -95,14 +117,15 @@ static int supervise(aom_daemon *daemon)
         aom_log(AOM_LOG_ERROR, "%s", error.message);
         return EXIT_FAILURE;
     }
-    take_signals(daemon, &signals);
+    take_signals(daemon, thread, &signals);
     bool finished = await_stop(&daemon->site, thread);
     int status = daemon->site.failed ? EXIT_FAILURE : EXIT_SUCCESS;
     if (status == EXIT_SUCCESS)
         aom_log(AOM_LOG_INFO, "stopped");
-    if (!finished)
-        _exit(status);
-    return status;
+    if (finished)
+        return status;
+    aom_log_flush(100 * AOM_MS);
+    _exit(status);
 }
 
 static int check(aom_daemon *daemon)
@@ -122,17 +145,29 @@ static int wrong_usage(const char *problem)
     return 2;
 }
 
+static int reload(const char *config_path, const char *process)
+{
+    char *end = NULL;
+    long pid = strtol(process, &end, 10);
+    if (*end || pid < 1 || pid > INT_MAX)
+        return wrong_usage("--reload takes the daemon's process number");
+    aom_error error;
+    if (aom_reload_request(config_path, (pid_t)pid, &error) == 0)
+        return EXIT_SUCCESS;
+    aom_log(AOM_LOG_ERROR, "the reload has failed: %s", error.message);
+    return EXIT_FAILURE;
+}
+
 int main(int argc, char **argv)
 {
-    static const struct option options[] = {{"config", required_argument, NULL, 'c'},
-                                            {"check", no_argument, NULL, 'C'},
-                                            {"keys", no_argument, NULL, 'K'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {"version", no_argument, NULL, 'V'},
-                                            {"reset-state", no_argument, NULL, 'R'},
-                                            {0}};
+    static const struct option options[] = {
+        {"config", required_argument, NULL, 'c'}, {"check", no_argument, NULL, 'C'},
+        {"keys", no_argument, NULL, 'K'},         {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},      {"reset-state", no_argument, NULL, 'R'},
+        {"reload", required_argument, NULL, 'L'}, {0}};
     aom_daemon self = {.reloading = PTHREAD_MUTEX_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER};
     bool only_check = false;
+    const char *reloaded = NULL;
     for (int option; (option = getopt_long(argc, argv, "c:hV", options, NULL)) != -1;) {
         switch (option) {
         case 'c':
@@ -143,6 +178,9 @@ int main(int argc, char **argv)
             break;
         case 'R':
             self.reset_state = true;
+            break;
+        case 'L':
+            reloaded = optarg;
             break;
         case 'K':
             aom_print_keys(stdout);
@@ -159,9 +197,14 @@ int main(int argc, char **argv)
     }
     if (!self.config_path || optind < argc)
         return wrong_usage("give one configuration file, with -c");
+    if (reloaded && (only_check || self.reset_state))
+        return wrong_usage("--reload goes with neither --check nor --reset-state");
+    if (reloaded)
+        return reload(self.config_path, reloaded);
 
     /* Left to itself, malloc raises this threshold and then keeps the memory of old matrices. */
     mallopt(M_MMAP_THRESHOLD, 128 << 10);
+    aom_stream_guard();
     aom_engine_tune_environment();
     /* hwloc's plugins bring OpenCL, X11 and more, and Linux tells all that is needed without. */
     setenv("HWLOC_PLUGINS_PATH", "", 0);

@@ -2,62 +2,98 @@
 #include "daemon/member.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/log.h"
 
-/* Beside the socket, to hold without state_dir; in state_dir, to outlast a boot. */
-static size_t list_markers(const aom_member *member, aom_path_text markers[2])
+static void note_open(void *marker, const char *reason)
 {
-    markers[0] = aom_path_format("%s.%s.open", member->socket, member->name);
-    markers[1] = aom_store_path(&member->store, "open");
-    return member->store.folder.text[0] ? 2 : 1;
+    aom_marker_note(marker, reason);
 }
 
-static void note_open(void *context, const char *reason)
+/* A full disk must not keep the loop from running, or the mirror from being zeroed. */
+static int claim(aom_member *member, aom_error *error)
 {
-    const aom_member *member = context;
-    aom_path_text markers[2];
-    char line[256];
-    snprintf(line, sizeof line, "%s\n", reason ? reason : "");
-    for (size_t i = 0, count = list_markers(member, markers); i < count; i++) {
-        aom_error error;
-        if ((reason ? aom_file_replace(markers[i].text, line, &error)
-                    : aom_file_remove(markers[i].text, &error)) != 0)
-            aom_log(AOM_LOG_WARNING, "loop \"%s\": a restart may not find it %s: %s", member->name,
-                    reason ? "open" : "closed", error.message);
-    }
+    int code = member->store.folder.text[0] ? aom_store_claim(&member->store, error) : 0;
+    if (code != ENOSPC && code != EDQUOT)
+        return code;
+    aom_error_prepend(error, code, "changes are refused until there is room");
+    aom_trouble_raise(&member->trouble, error);
+    return 0;
 }
 
-static bool was_open(const aom_member *member)
+/* The loop is marked open throughout, since the start after a kill would find nothing wrong. */
+static int set_aside(aom_member *member, const char *label, aom_cause cause, aom_path_text *aside,
+                     aom_error *error)
 {
-    aom_path_text markers[2];
-    size_t count = list_markers(member, markers);
-    return access(markers[0].text, F_OK) == 0 || (count > 1 && access(markers[1].text, F_OK) == 0);
+    if (cause != AOM_CLOSED)
+        aom_marker_shelter(&member->marker, aom_cause_text(cause));
+    int code = aom_store_set_aside(&member->store, label, aside, error);
+    if (code == 0)
+        code = claim(member, error);
+    if (cause != AOM_CLOSED)
+        aom_marker_note(&member->marker, aom_cause_text(cause));
+    return code;
+}
+
+static int restore(aom_member *member, aom_loop_start_state *state, aom_error *error)
+{
+    return aom_store_restore(&member->store, member->configured, &state->recipe, &state->previous,
+                             error);
+}
+
+static int start_afresh(aom_member *member, aom_loop_start_state *state, aom_error *error)
+{
+    aom_path_text aside;
+    aom_error damage = *error;
+    aom_log(AOM_LOG_ERROR, "loop \"%s\": its stored state is damaged: %s", member->name,
+            damage.message);
+    state->cause = AOM_CAUSE_DAMAGED_STATE;
+    int code = set_aside(member, "damaged", state->cause, &aside, error);
+    if (code != 0)
+        return code;
+    aom_error_prepend(&damage, EBADMSG, "the stored state is now in %s, since it was damaged",
+                      aside.text);
+    aom_trouble_raise(&member->trouble, &damage);
+    return restore(member, state, error);
 }
 
 static int recover(aom_member *member, bool reset_state, aom_loop_start_state *state,
                    aom_error *error)
 {
-    aom_store *store = &member->store;
-    int code = store->folder.text[0] ? aom_store_claim(store, error) : 0;
-    state->cause = was_open(member) ? AOM_CAUSE_RESTART : AOM_CLOSED;
-    if (code == 0 && reset_state && aom_store_is_used(store))
-        code = aom_store_set_aside(store, "reset", error);
+    aom_path_text aside;
+    int code = claim(member, error);
+    state->cause =
+        aom_marker_is_set(&member->marker, &state->earlier) ? AOM_CAUSE_RESTART : AOM_CLOSED;
+    if (code == 0 && reset_state && aom_store_is_used(&member->store) &&
+        (code = set_aside(member, "reset", state->cause, &aside, error)) == 0)
+        aom_log(AOM_LOG_WARNING, "the stored state is now in %s", aside.text);
     if (code == 0)
-        code =
-            aom_store_restore(store, member->configured, &state->recipe, &state->previous, error);
-    if (code != EBADMSG)
-        return code;
-    aom_log(AOM_LOG_ERROR, "loop \"%s\": its stored state is damaged: %s", member->name,
-            error->message);
-    state->cause = AOM_CAUSE_DAMAGED_STATE;
-    code = aom_store_set_aside(store, "damaged", error);
-    /* Now, since this start may yet fail, and the next will find nothing wrong. */
-    note_open(member, aom_cause_text(state->cause));
-    return code != 0 ? code
-                     : aom_store_restore(store, member->configured, &state->recipe,
-                                         &state->previous, error);
+        code = restore(member, state, error);
+    if (code == EBADMSG)
+        code = start_afresh(member, state, error);
+    /* Before anything is written: what a kill left half done may have filled the disk. */
+    if (code == 0)
+        aom_store_tidy(&member->store, state->previous ? state->previous : state->recipe);
+    return code;
+}
+
+static json_t *list_edits(const aom_store *store, const aom_loop_start_state *state)
+{
+    json_t *unlogged = aom_store_unlogged(store, state->recipe);
+    if (!state->previous)
+        return unlogged;
+    json_t *edits = aom_recipe_differences(state->previous, state->recipe);
+    json_object_update(edits, unlogged);
+    json_decref(unlogged);
+    return edits;
+}
+
+static int blame_state_dir(const aom_config *config, int code, aom_error *error)
+{
+    if (code == EACCES)
+        aom_error_set(error, code, "%s; give all of %s to the daemon's user, with `chown -R`",
+                      error->message, config->state_dir);
+    return aom_fail_within(error, code, "%s: state_dir", config->state_origin.text);
 }
 
 static int mention_store(const aom_store *store, int code, aom_error *error)
@@ -71,18 +107,20 @@ int aom_member_create(aom_member *member, aom_site *site, aom_config *config, si
                       const aom_placement *placement, bool reset_state, aom_error *error)
 {
     aom_loop_settings *configured = &config->loop[index];
-    *member = (aom_member){.socket = config->socket,
+    *member = (aom_member){.trouble = AOM_TROUBLE_OF(member->name),
                            .configured = configured,
                            .store = aom_store_at(config->state_dir, configured->name)};
     snprintf(member->name, sizeof member->name, "%s", configured->name);
-    aom_loop_start_state state = {.note_open = note_open, .context = member};
+    member->store.trouble = &member->trouble;
+    aom_marker_init(&member->marker, config->socket, config->state_dir, member->name);
+    aom_loop_start_state state = {.note_open = note_open, .context = &member->marker};
     int code = recover(member, reset_state, &state, error);
     if (code != 0) {
         aom_store_release(&member->store);
-        return aom_fail_within(error, code, "%s: state_dir", config->state_origin.text);
+        return blame_state_dir(config, code, error);
     }
     bool overridden = state.recipe->overridden != 0;
-    member->edits = state.previous ? aom_recipe_differences(state.previous, state.recipe) : NULL;
+    member->edits = list_edits(&member->store, &state);
     code = aom_loop_create(site, &state, placement, &member->loop, error);
     if (code == 0)
         return 0;

@@ -5,17 +5,19 @@
 #include <sys/types.h>
 
 #include "daemon/config.h"
+#include "daemon/marker.h"
 #include "daemon/store.h"
 #include "loop/change.h"
 
 typedef struct aom_member {
     aom_loop *loop;
     char name[AOM_NAME_BYTES];
-    const char *socket;
+    aom_marker marker;
+    aom_trouble trouble; /* the store's */
     /* Only within a change. */
     aom_loop_settings *configured; /* as last read from the file */
     aom_store store;
-    json_t *edits; /* that won over stored values at the start, or NULL */
+    json_t *edits; /* for the log: what won over stored values, or lost its line; or NULL */
 } aom_member;
 
 /* Of the configuration's loop `index`, with its stored state. Needs no destroying if it fails. */

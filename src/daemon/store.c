@@ -1,4 +1,4 @@
-/* Owning a loop's folder, and writing its state. */
+/* Owning a loop's folder, and keeping it tidy. */
 #include "daemon/store.h"
 
 #include <dirent.h>
@@ -12,10 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <zlib.h>
-
 #include "base/clock.h"
-#include "base/log.h"
 
 aom_store aom_store_at(const char *state_dir, const char *loop)
 {
@@ -64,8 +61,7 @@ int aom_store_claim(aom_store *store, aom_error *error)
         return aom_fail_system(error, errno, "cannot use %s", folder);
     if (flock(store->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return aom_fail(error, EBUSY, "another aomatmuld keeps its state in %s", folder);
-    /* A daemon that was killed may have renamed `state` and no more, and its old arrays go next. */
-    return aom_file_settle(aom_store_path(store, "state").text, error);
+    return 0;
 }
 
 void aom_store_release(aom_store *store)
@@ -75,106 +71,28 @@ void aom_store_release(aom_store *store)
     store->lock = -1;
 }
 
-int aom_store_set_aside(aom_store *store, const char *label, aom_error *error)
+int aom_store_set_aside(aom_store *store, const char *label, aom_path_text *aside, aom_error *error)
 {
     struct timespec now = aom_timespec(aom_clock_read(CLOCK_REALTIME));
     char stamp[32];
     strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%S", gmtime_r(&now.tv_sec, &(struct tm){0}));
-    aom_path_text aside =
+    *aside =
         aom_path_format("%s.%s-%s.%03ldZ", store->folder.text, label, stamp, now.tv_nsec / 1000000);
-    if (rename(store->folder.text, aside.text) != 0)
+    if (rename(store->folder.text, aside->text) != 0)
         return aom_fail_system(error, errno, "cannot rename %s", store->folder.text);
-    aom_log(AOM_LOG_WARNING, "the stored state is now in %s", aside.text);
     aom_store_release(store);
     store->serial = 0;
-    return aom_store_claim(store, error);
+    return 0;
 }
 
-static aom_ingredient *stored_array(const aom_recipe *recipe, int key)
+aom_ingredient *aom_stored_array(const aom_recipe *recipe, int key)
 {
     return key >= 0 && recipe->settings.array[key].form == AOM_FORM_LOADED ? recipe->ingredient[key]
                                                                            : NULL;
 }
 
-/* A file is never written twice under one name, so the state before stays whole throughout. */
-static int save_arrays(const aom_store *store, const aom_recipe *recipe, aom_error *error)
-{
-    for (int key = 0; key < AOM_ARRAY_KEYS; key++) {
-        aom_ingredient *array = stored_array(recipe, key);
-        if (!array || (array->stored != 0 &&
-                       access(aom_store_array_path(store, key, array->stored).text, F_OK) == 0))
-            continue;
-        aom_path_text path = aom_store_array_path(store, key, store->serial);
-        int code = aom_ingredient_fetch(array, error);
-        if (code == 0)
-            code = aom_array_save(path.text, &array->array, error);
-        if (code == 0)
-            code = aom_file_settle(path.text, error);
-        if (code != 0)
-            return code;
-        array->stored = store->serial;
-    }
-    return 0;
-}
-
-static json_t *describe(const aom_recipe *recipe, const aom_option *option)
-{
-    int key = aom_array_key_find(option->key);
-    const aom_ingredient *array = stored_array(recipe, key);
-    if (!array)
-        return json_pack("{s:o}", "value", aom_option_written(option, &recipe->settings));
-    const char *orientation =
-        aom_key_is_matrix(key) ? aom_orientation_names[recipe->reading[key].orientation] : NULL;
-    return json_pack("{s:o, s:o, s:s*}", "file",
-                     json_sprintf("%s-%" PRIu64 ".npy", option->key, array->stored), "crc32",
-                     json_sprintf("%08x", array->crc), "orientation", orientation);
-}
-
-/* NULL if there is no memory. */
-static char *compose(const aom_store *store, const aom_recipe *recipe,
-                     const aom_loop_settings *configured)
-{
-    json_t *overrides = json_object();
-    int failures = 0;
-    for (const aom_option *option = aom_loop_options; option->key; option++) {
-        if (!(recipe->overridden & aom_option_bit(option)))
-            continue;
-        json_t *entry = describe(recipe, option);
-        failures |=
-            json_object_set_new(entry, "configured", aom_option_written(option, configured));
-        failures |= json_object_set_new(overrides, option->key, entry);
-    }
-    json_t *state =
-        json_pack("{s:I, s:o}", "serial", (json_int_t)store->serial, "overrides", overrides);
-    char *body = failures ? NULL : json_dumps(state, JSON_INDENT(2)), *text = NULL;
-    json_decref(state);
-    if (body) {
-        uLong crc = crc32_z(crc32_z(0, (void *)body, strlen(body)), (void *)"\n", 1);
-        if (asprintf(&text, "aomatmul-state %d %08lx\n%s\n", AOM_STATE_VERSION, crc, body) < 0)
-            text = NULL;
-    }
-    free(body);
-    return text;
-}
-
-int aom_store_save(aom_store *store, const aom_recipe *recipe, const aom_loop_settings *configured,
-                   aom_error *error)
-{
-    if (!store->folder.text[0])
-        return 0;
-    store->serial++;
-    int code = save_arrays(store, recipe, error);
-    if (code != 0)
-        return code;
-    char *text = compose(store, recipe, configured);
-    code = text ? aom_file_replace(aom_store_path(store, "state").text, text, error)
-                : aom_fail_memory(error);
-    free(text);
-    return code;
-}
-
 /* Only names that the daemon itself gives: a user's own files are left alone. */
-static bool is_spare(const aom_recipe *recipe, const char *name)
+static bool is_spare_array(const aom_recipe *recipe, const char *name)
 {
     for (int key = 0; key < AOM_ARRAY_KEYS; key++) {
         size_t length = strlen(aom_array_roles[key].key);
@@ -182,20 +100,28 @@ static bool is_spare(const aom_recipe *recipe, const char *name)
             continue;
         const char *serial = name + length + 1;
         size_t digits = strspn(serial, "0123456789");
-        const aom_ingredient *array = stored_array(recipe, key);
+        const aom_ingredient *array = aom_stored_array(recipe, key);
         return digits > 0 && strcmp(serial + digits, ".npy") == 0 &&
                !(array && array->stored == strtoull(serial, NULL, 10));
     }
+    return false;
+}
+
+static bool is_draft(const char *name)
+{
     return strcmp(name, "state.new") == 0 || strncmp(name, ".aomatmul-", strlen(".aomatmul-")) == 0;
 }
 
 void aom_store_tidy(const aom_store *store, const aom_recipe *recipe)
 {
-    DIR *folder = store->folder.text[0] ? opendir(store->folder.text) : NULL;
+    DIR *folder = store->lock >= 0 ? opendir(store->folder.text) : NULL;
     if (!folder)
         return;
+    /* Until the renaming of `state` is on the disk, a power cut brings back the one before. */
+    aom_error error;
+    bool settled = aom_file_settle(aom_store_path(store, "state").text, &error) == 0;
     for (const struct dirent *entry; (entry = readdir(folder));)
-        if (is_spare(recipe, entry->d_name))
+        if (is_draft(entry->d_name) || (settled && is_spare_array(recipe, entry->d_name)))
             unlinkat(dirfd(folder), entry->d_name, 0);
     closedir(folder);
 }

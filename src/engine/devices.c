@@ -1,12 +1,10 @@
 /* Loads the CUDA module when a GPU is first asked for, and keeps one object for each card. */
 #include "engine/devices.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include <aomatmul/version.h>
+#include "engine/module.h"
 
 struct aom_devices {
     pthread_mutex_t lock;
@@ -37,22 +35,13 @@ void aom_devices_destroy(aom_devices *devices)
     free(devices);
 }
 
-/* Neither library is ever unloaded: the driver keeps threads of its own. */
 static int load_module(aom_devices *devices, aom_error *error)
 {
-    /* Asked first, because the module brings half a gigabyte of cuBLAS with it. */
-    if (!dlopen("libcuda.so.1", RTLD_LAZY))
-        return aom_fail(error, ENODEV, "this host has no NVIDIA driver (libcuda.so.1)");
-    void *module = dlopen("libaomatmul-cuda.so", RTLD_NOW);
-    if (!module)
-        return aom_fail(error, ENODEV,
-                        "the CUDA module, which is built only where nvcc is installed, "
-                        "cannot be loaded: %s",
-                        dlerror());
-    devices->cuda = dlsym(module, AOM_CUDA_SYMBOL);
-    if (!devices->cuda || strcmp(devices->cuda->version, AOM_VERSION) != 0)
-        return aom_fail(error, ENODEV, "libaomatmul-cuda.so is not from version " AOM_VERSION);
-    return 0;
+    void *module = NULL;
+    const void *table = NULL;
+    int code = aom_module_load("libaomatmul-cuda.so", AOM_CUDA_SYMBOL, &module, &table, error);
+    devices->cuda = table;
+    return code;
 }
 
 int aom_devices_gpu_count(aom_devices *devices, aom_error *why)
@@ -69,22 +58,56 @@ int aom_devices_gpu_count(aom_devices *devices, aom_error *why)
     return devices->gpus;
 }
 
+static int open_card(aom_devices *devices, int device, aom_error *error)
+{
+    int gpus = aom_devices_gpu_count(devices, error);
+    if (gpus == 0)
+        return ENODEV;
+    if (device >= gpus)
+        return aom_fail(error, ENODEV, "this host's last GPU is cuda:%d", gpus - 1);
+    pthread_mutex_lock(&devices->lock);
+    int code =
+        devices->cards[device] ? 0 : devices->cuda->open(device, &devices->cards[device], error);
+    pthread_mutex_unlock(&devices->lock);
+    return code;
+}
+
+static int name_card(int code, int device, aom_error *error)
+{
+    return code != 0 ? aom_fail_within(error, code, "cuda:%d", device) : 0;
+}
+
 int aom_devices_create_engine(aom_devices *devices, const aom_engine_config *config,
                               aom_engine **engine, aom_error *error)
 {
-    int device = config->device, gpus = aom_devices_gpu_count(devices, error);
-    if (gpus == 0)
-        return aom_fail_within(error, ENODEV, "cuda:%d", device);
-    if (device >= gpus)
-        return aom_fail(error, ENODEV, "cuda:%d: this host's last GPU is cuda:%d", device,
-                        gpus - 1);
-
+    int device = config->device, code = open_card(devices, device, error);
     pthread_mutex_lock(&devices->lock);
-    int code = 0;
-    if (!devices->cards[device])
-        code = devices->cuda->open(device, &devices->cards[device], error);
     if (code == 0)
         code = devices->cuda->create_engine(devices->cards[device], config, engine, error);
     pthread_mutex_unlock(&devices->lock);
-    return code != 0 ? aom_fail_within(error, code, "cuda:%d", device) : 0;
+    return name_card(code, device, error);
+}
+
+int aom_window_open(aom_devices *devices, const aom_window_spec *spec, aom_window **window,
+                    aom_error *error)
+{
+    int code = open_card(devices, spec->gpu, error);
+    if (code == 0)
+        code = devices->cuda->open_window(devices->cards[spec->gpu], spec, window, error);
+    return name_card(code, spec->gpu, error);
+}
+
+int aom_devices_deposit(aom_devices *devices, int gpu, const void *data, size_t bytes,
+                        const void **address, aom_error *error)
+{
+    int code = open_card(devices, gpu, error);
+    if (code == 0)
+        code = devices->cuda->deposit(devices->cards[gpu], data, bytes, address, error);
+    return name_card(code, gpu, error);
+}
+
+void aom_devices_withdraw(aom_devices *devices, int gpu, const void *address)
+{
+    if (address)
+        devices->cuda->withdraw(devices->cards[gpu], (void *)address);
 }

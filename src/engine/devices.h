@@ -3,6 +3,7 @@
 #define AOM_ENGINE_DEVICES_H
 
 #include "engine/engine.h"
+#include "engine/window.h"
 
 #define AOM_MAX_GPUS 64
 
@@ -16,6 +17,9 @@ typedef struct aom_cuda_module {
     int (*open)(int device, aom_card **, aom_error *);
     void (*close)(aom_card *);
     int (*create_engine)(aom_card *, const aom_engine_config *, aom_engine **, aom_error *);
+    int (*open_window)(aom_card *, const aom_window_spec *, aom_window **, aom_error *);
+    int (*deposit)(aom_card *, const void *data, size_t bytes, const void **address, aom_error *);
+    void (*withdraw)(aom_card *, void *address);
 } aom_cuda_module;
 
 #define AOM_CUDA_SYMBOL "aom_cuda"

@@ -7,6 +7,7 @@ void aom_engine_begin(aom_engine *engine, aom_prepared *block)
 {
     engine->current = block;
     engine->fed = 0;
+    engine->raw = NULL;
     engine->taken = false;
     if (engine->ops->begin && engine->failure.code == 0)
         engine->ops->begin(engine);
@@ -14,12 +15,13 @@ void aom_engine_begin(aom_engine *engine, aom_prepared *block)
 
 void aom_engine_feed(aom_engine *engine, const aom_columns *columns)
 {
-    if (columns->location != AOM_HOST)
+    if (columns->raw && !engine->ops->take)
         aom_error_set(&engine->failure, ENOTSUP, "this engine takes input from host memory only");
     if (engine->failure.code != 0)
         return;
     float *place = engine->current->inbox + columns->first;
-    if (place != columns->values)
+    engine->raw = columns->raw;
+    if (place != columns->values && (!engine->raw || engine->raw->less_inbox))
         memcpy(place, columns->values, columns->count * sizeof *place);
     engine->fed += columns->count;
     if (engine->ops->feed)
@@ -33,8 +35,9 @@ aom_poll aom_engine_poll(aom_engine *engine, int64_t deadline)
     if (!aom_engine_is_fed(engine))
         return AOM_POLL_NOT_YET;
     if (!engine->taken) {
-        engine->taken = true;
-        return AOM_POLL_TAKEN;
+        aom_poll answer = engine->raw ? engine->ops->take(engine, deadline) : AOM_POLL_TAKEN;
+        engine->taken = answer == AOM_POLL_TAKEN;
+        return answer;
     }
     aom_poll answer = engine->ops->poll(engine, deadline);
     if (answer == AOM_POLL_DONE)

@@ -1,7 +1,7 @@
 /* One device's way to multiply one block of a matrix.
  *
  * prepare and retire run off the frame's path, one call at a time, while another thread may be in
- * begin, feed, poll, abort or rest. Those five neither allocate nor lock, as far as a vendor's
+ * begin, feed, take, poll, abort or rest. Those six neither allocate nor lock, as far as a vendor's
  * library allows. A back end embeds the two structures below and exports only a constructor. */
 #ifndef AOM_ENGINE_ENGINE_H
 #define AOM_ENGINE_ENGINE_H
@@ -12,6 +12,7 @@
 
 #include "base/error.h"
 #include "engine/half_rows.h"
+#include "engine/raw.h"
 
 #define AOM_HOST (-1)
 
@@ -35,7 +36,7 @@ typedef struct aom_prepared {
 typedef struct aom_columns {
     size_t first, count;
     const float *values; /* of column `first` on; must not change until AOM_POLL_TAKEN */
-    int location;        /* AOM_HOST, or the GPU whose memory holds the values */
+    const aom_raw *raw;  /* or NULL; with it, all columns come at once, from its pixels */
 } aom_columns;
 
 typedef enum aom_poll {
@@ -57,6 +58,8 @@ typedef struct aom_engine_ops {
     void (*begin)(aom_engine *);
     /* These columns are now in the inbox. */
     void (*feed)(aom_engine *, size_t first, size_t count);
+    /* For an engine that can read in place: waits until it has, and fills in `findings`. */
+    aom_poll (*take)(aom_engine *, int64_t deadline);
     /* Called once all columns have been fed; never answers TAKEN. */
     aom_poll (*poll)(aom_engine *, int64_t deadline);
     /* On return the device no longer uses this frame's block. */
@@ -70,6 +73,8 @@ struct aom_engine {
     const aom_engine_ops *ops;
     aom_prepared *current; /* from begin until the frame is done or aborted */
     size_t fed;
+    const aom_raw *raw; /* of this frame */
+    aom_findings findings;
     bool taken;
     aom_error failure;
 };

@@ -2,7 +2,7 @@
 #ifndef AOM_LOOP_DIVISION_H
 #define AOM_LOOP_DIVISION_H
 
-#include "loop/gpu_identity.h"
+#include "engine/gpu_identity.h"
 #include "loop/trial.h"
 
 /* Ways to learn about the host. */

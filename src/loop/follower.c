@@ -16,6 +16,11 @@ typedef struct watch {
     aom_stream *stream;
     aom_stamp in_use, latest; /* zeros for a stream that is absent */
     bool readable;            /* not in the middle of a write */
+    aom_stamp whole;          /* at the last look that found it so */
+    int64_t written;          /* likewise */
+    bool rewritten;           /* its counter has restarted onto the count in use */
+    aom_stall stall;
+    bool stalled;
     int64_t next_log;
 } watch;
 
@@ -54,10 +59,32 @@ static bool read_recipe(follower *self)
     return changed;
 }
 
+static void note_fault(aom_loop *loop, const aom_error *why)
+{
+    aom_error fault;
+    aom_error_set(&fault, why->code, "followed %s", why->message);
+    pthread_mutex_lock(&loop->tending);
+    aom_health_note(&loop->health, loop->settings.name, &fault);
+    pthread_mutex_unlock(&loop->tending);
+}
+
+static bool is_rewritten(watch *it, const aom_frame *frame)
+{
+    int64_t written = aom_stream_written(it->stream);
+    if (frame->count != it->latest.count || !aom_stream_intact(it->stream, frame))
+        return false;
+    bool rewritten = aom_stamp_equal(&it->whole, &it->latest) && written != it->written;
+    it->whole = it->latest;
+    it->written = written;
+    return rewritten;
+}
+
 /* True if the stream is not as it was at the last look. */
 static bool look(const follower *self, watch *it)
 {
-    if (it->stream && aom_stream_is_stale(it->stream)) {
+    aom_error why;
+    if (it->stream && aom_stream_verify(it->stream, &why) != 0) {
+        note_fault(self->loop, &why);
         aom_stream_close(it->stream);
         it->stream = NULL;
     }
@@ -67,8 +94,11 @@ static bool look(const follower *self, watch *it)
     it->latest = it->stream ? aom_stamp_of(it->stream) : (aom_stamp){0};
     /* A writer counts before it lowers its flag, and may stall between the two. */
     bool was_readable = it->readable;
-    it->readable = it->stream && aom_stream_peek(it->stream, &(aom_frame){0});
-    return !aom_stamp_equal(&before, &it->latest) || (it->readable && !was_readable);
+    aom_frame frame;
+    it->readable = it->stream && aom_stream_peek(it->stream, &frame);
+    bool rewritten = it->readable && is_rewritten(it, &frame);
+    it->rewritten = (it->rewritten || rewritten) && aom_stamp_equal(&it->latest, &it->in_use);
+    return !aom_stamp_equal(&before, &it->latest) || (it->readable && !was_readable) || rewritten;
 }
 
 static void report(follower *self, int key, const aom_error *refusal)
@@ -86,6 +116,7 @@ static void report(follower *self, int key, const aom_error *refusal)
     pthread_mutex_unlock(&loop->tending);
 
     watch *it = &self->watch[key];
+    it->rewritten = it->rewritten && refusal;
     if (aom_now() < it->next_log && !(refusal && was_sound))
         return;
     it->next_log = aom_now() + LOG_INTERVAL;
@@ -143,18 +174,36 @@ static void clear_errors(aom_loop *loop, unsigned but_keys)
     pthread_mutex_unlock(&loop->tending);
 }
 
+/* A writer that dies with its flag up brings no update to refuse. */
+static void mind_writer(follower *self, int key)
+{
+    watch *it = &self->watch[key];
+    aom_error why;
+    bool stalled =
+        it->stream && aom_writer_has_stalled(&it->stall, it->stream, &why) && !it->readable;
+    if (stalled && !it->stalled) {
+        note_fault(self->loop, &why);
+        aom_error_prepend(&why, why.code, "loop \"%s\"", self->loop->settings.name);
+        report(self, key, &why);
+    }
+    it->stalled = stalled;
+}
+
 /* False if nothing is followed. */
 static bool follow(follower *self)
 {
     bool news = read_recipe(self), any = false;
-    unsigned behind = 0;
+    unsigned behind = 0, stalled = 0;
     for (int key = 0; key < AOM_ARRAY_KEYS; key++) {
         watch *it = &self->watch[key];
         if (!it->name[0])
             continue;
         any = true;
         news |= look(self, it);
-        behind |= (unsigned)!aom_stamp_equal(&it->latest, &it->in_use) << key;
+        behind |= (unsigned)(it->rewritten || !aom_stamp_equal(&it->latest, &it->in_use)) << key;
+        if (self->resolved)
+            mind_writer(self, key);
+        stalled |= (unsigned)it->stalled << key;
     }
     if (any && news && !self->resolved) {
         /* The keeper will try again. */
@@ -162,7 +211,7 @@ static bool follow(follower *self)
         self->loop->tried_result.code = 0;
         pthread_mutex_unlock(&self->loop->changing);
     } else if (any && news) {
-        clear_errors(self->loop, behind);
+        clear_errors(self->loop, behind | stalled);
         take_what_fits(self, behind);
     }
     return any;

@@ -2,6 +2,7 @@
 #ifndef AOM_LOOP_INTERNAL_H
 #define AOM_LOOP_INTERNAL_H
 
+#include "loop/health.h"
 #include "loop/loop.h"
 #include "loop/path/path.h"
 
@@ -12,11 +13,13 @@ struct aom_loop {
     aom_multipliers multipliers;
     void (*note_open)(void *context, const char *reason);
     void *context;
+    aom_reason earlier;
 
     /* Shared with the frame's thread. */
     aom_course course;
     aom_audience audience;
     aom_tally tally;
+    aom_pulses pulses;
     const aom_parameters *_Atomic gated;
 
     /* Held through a whole change, which may take seconds. Taken before `tending`. */
@@ -37,13 +40,15 @@ struct aom_loop {
     aom_path *path;
     aom_stream *sync;
     aom_error reason; /* why there is no path */
+    aom_health health;
     bool fault;
     int noted; /* the cause that was last logged and passed on, or -1 */
+    bool noted_limit;
     aom_rate rate;
     json_t *follow_errors; /* by key */
     struct {
-        uint64_t created; /* the inode, if this loop made the stream */
-        bool complained;
+        uint64_t created;  /* the inode, if this loop made the stream */
+        aom_error trouble; /* why it is not published; the code is 0 if it is */
     } outlet[AOM_OUTLETS];
 
     pthread_t keeper, follower;
@@ -74,8 +79,12 @@ aom_sides aom_loop_expects(const aom_loop *loop);
 aom_path_wiring aom_loop_wiring(aom_loop *loop);
 /* aom_path_send, with ESRCH also if there is no path. */
 int aom_loop_send(aom_loop *loop, aom_errand *errand);
+/* aom_cause_text, with the particulars. */
+aom_reason aom_loop_reason(const aom_loop *loop, aom_cause cause);
 /* Logs and passes on an opening or a closing that has not been yet. */
 void aom_loop_note_course(aom_loop *loop);
+/* What `on_stop` asks, for a loop that was waiting when the daemon was stopped. */
+void aom_loop_stop_without_path(aom_loop *loop);
 /* Opens, creates or closes the streams of `publish`, to suit the path and the set. */
 void aom_loop_tend_outlets(aom_loop *loop);
 

@@ -5,11 +5,16 @@
 #include "array/shape.h"
 #include "base/log.h"
 #include "base/thread.h"
+#include "loop/input_window.h"
 #include "loop/internal.h"
 #include "loop/keys.h"
+#include "loop/lookout.h"
 #include "multiplier/stages.h"
+#include "stream/inspect.h"
 
+/* Between its rounds the keeper glances at the loop, since a frame's thread may not wake it. */
 #define TICK (100 * AOM_MS)
+#define GLANCE (10 * AOM_MS)
 #define REJECTION_LOG_INTERVAL (10 * AOM_SECOND)
 
 static void log_attachment(const aom_loop *loop)
@@ -36,6 +41,7 @@ aom_path_wiring aom_loop_wiring(aom_loop *loop)
                              .course = &loop->course,
                              .audience = &loop->audience,
                              .tally = &loop->tally,
+                             .pulses = &loop->pulses,
                              .ports = &loop->ports,
                              .sync = loop->sync,
                              .warn = !loop->has_run};
@@ -48,6 +54,7 @@ static int start_path(aom_loop *loop, aom_error *error)
     int code = aom_path_start(&wiring, &loop->path, error);
     if (code != 0)
         return code;
+    loop->health.reattachments += loop->has_run;
     loop->has_run = true;
     loop->site->serving = true;
     loop->reason = (aom_error){0};
@@ -70,9 +77,11 @@ static int ensure_sync(aom_loop *loop, aom_error *error)
 static int make_first_set(aom_loop *loop, aom_error *error)
 {
     pthread_mutex_unlock(&loop->tending);
+    loop->pulses.keeper = 0;
     pthread_mutex_lock(&loop->changing);
     int code = loop->set ? 0 : aom_loop_resolve(loop, error);
     pthread_mutex_unlock(&loop->changing);
+    loop->pulses.keeper = aom_now();
     pthread_mutex_lock(&loop->tending);
     return aom_loop_is_stopping(loop) ? aom_fail(error, ECANCELED, "the daemon is stopping") : code;
 }
@@ -100,6 +109,9 @@ static int attach(aom_loop *loop, aom_error *error)
         code = aom_fail(error, EAGAIN, "%s", ports->absence.message);
     if (code == 0)
         code = aom_ports_take(ports, settings, error);
+    /* Its memory goes with its creator, who may yet come back. */
+    if (code == 0 && aom_input_window_open(ports, &loop->multipliers, error) != 0)
+        code = error->code = EAGAIN;
     if (code == 0) {
         loop->sides = aom_ports_sides(ports, settings);
         code = start_path(loop, error);
@@ -147,6 +159,11 @@ static int detach(aom_loop *loop, aom_error *error)
 {
     int code = loop->path ? aom_path_stop(loop->path, error) : 0;
     loop->path = NULL;
+    aom_health_count_restarts(&loop->health, loop->settings.name, loop->ports.input);
+    aom_health_forget_symptoms(&loop->health);
+    /* Closing it could wait for a failed GPU for ever. The daemon is about to exit. */
+    if (code != 0)
+        loop->ports.window = NULL;
     aom_ports_close(&loop->ports);
     aom_loop_tend_outlets(loop);
     if (code == 0)
@@ -157,28 +174,38 @@ static int detach(aom_loop *loop, aom_error *error)
     return aom_fail_within(error, code, "loop \"%s\": holding the mirror", loop->settings.name);
 }
 
-static bool is_sound(const aom_loop *loop)
+/* There must be a path. */
+static int verify(const aom_loop *loop, aom_error *why)
 {
-    aom_error why;
-    if (aom_ports_verify(&loop->ports, &why) == 0 && !aom_stream_is_stale(loop->sync))
-        return !aom_path_has_ended(loop->path);
-    aom_log(AOM_LOG_WARNING, "loop \"%s\": %s", loop->settings.name,
-            aom_stream_is_stale(loop->sync) ? "its sync stream was removed or replaced"
-                                            : why.message);
-    return false;
+    aom_error sync;
+    if (aom_stream_verify(loop->sync, &sync) != 0)
+        return aom_fail(why, sync.code, "its sync %s", sync.message);
+    if (aom_ports_verify(&loop->ports, why) != 0)
+        return why->code;
+    return aom_path_has_ended(loop->path)
+               ? aom_fail(why, ESTALE, "a stream was replaced in the middle of a frame")
+               : 0;
 }
 
 /* An error is one that stops the daemon. */
 static int tend(aom_loop *loop, bool starting, aom_error *error)
 {
-    if (loop->path && is_sound(loop))
+    aom_error why = {0};
+    if (loop->path && verify(loop, &why) == 0)
+        return 0;
+    /* Waiting for a ramp here would keep out an operator, and the note that the loop is open. */
+    if (loop->path && !aom_path_wind_down(loop->path))
         return 0;
     bool stale_state = loop->path && loop->set->state;
     int code = detach(loop, error);
     if (code != 0 || aom_loop_is_stopping(loop))
         return code;
-    if (stale_state)
+    if (why.code != 0)
+        aom_health_note(&loop->health, loop->settings.name, &why);
+    if (stale_state) {
         aom_course_open(&loop->course, AOM_CAUSE_REATTACHED);
+        aom_loop_note_course(loop);
+    }
     code = attach_or_refuse_start(loop, error);
     if (code == 0 || aom_loop_is_stopping(loop))
         return 0;
@@ -195,8 +222,11 @@ static int tend_locked(aom_loop *loop, bool starting, aom_error *error)
 {
     pthread_mutex_lock(&loop->tending);
     int code = tend(loop, starting, error);
-    if (loop->path)
+    if (loop->path) {
+        aom_path_wiring wiring = aom_loop_wiring(loop);
+        aom_health_examine(&loop->health, &wiring);
         aom_loop_tend_outlets(loop);
+    }
     if (code == 0 || loop->fault)
         aom_loop_note_course(loop);
     aom_rate_update(&loop->rate, &loop->tally);
@@ -216,25 +246,56 @@ static void log_rejections(aom_loop *loop)
     loop->next_rejection_log = aom_now() + REJECTION_LOG_INTERVAL;
 }
 
+/* Whether the next round should come early. `watched` is the attachment that the lookout has. */
+static bool glance(aom_loop *loop, aom_lookout *lookout, uint64_t *watched)
+{
+    bool stirred = aom_lookout_wait(lookout, GLANCE);
+    pthread_mutex_lock(&loop->tending);
+    const aom_ports *ports = &loop->ports;
+    if (loop->path && *watched != loop->health.reattachments) {
+        aom_lookout_watch(lookout, (const aom_stream *[]){ports->output, ports->input, ports->add,
+                                                          ports->progress, loop->sync});
+        *watched = loop->health.reattachments;
+    }
+    aom_error why;
+    bool news =
+        loop->path && ((int)loop->course.cause != loop->noted || aom_path_has_ended(loop->path) ||
+                       (stirred && verify(loop, &why) != 0));
+    pthread_mutex_unlock(&loop->tending);
+    return news;
+}
+
 static void *keep(void *argument)
 {
     aom_loop *loop = argument;
     aom_site *site = loop->site;
-    while (!aom_beacon_wait(&site->stop, 0, 0, aom_now() + TICK)) {
+    aom_lookout lookout = aom_lookout_open();
+    uint64_t watched = UINT64_MAX;
+    for (int64_t due = aom_now() + TICK; !aom_loop_is_stopping(loop);) {
+        if ((!glance(loop, &lookout, &watched) && aom_now() < due) || aom_loop_is_stopping(loop))
+            continue;
         aom_error error;
+        loop->pulses.keeper = aom_now();
         if (tend_locked(loop, false, &error) != 0) {
             aom_log(AOM_LOG_ERROR, "%s", error.message);
             site->failed = true;
             aom_beacon_set(&site->stop, 1);
         }
         log_rejections(loop);
+        due = aom_now() + TICK;
     }
+    aom_lookout_close(&lookout);
+    /* Here as well as in the halt, so that the ramps of all loops run side by side. */
+    pthread_mutex_lock(&loop->tending);
+    aom_loop_stop_without_path(loop);
+    pthread_mutex_unlock(&loop->tending);
     return NULL;
 }
 
 int aom_loop_start(aom_loop *loop, aom_error *error)
 {
     int code = tend_locked(loop, true, error);
+    loop->pulses.keeper = aom_now();
     if (code == 0)
         code = aom_thread_start(&loop->keeper, "keeper", keep, loop, error);
     loop->kept = code == 0;
@@ -244,14 +305,23 @@ int aom_loop_start(aom_loop *loop, aom_error *error)
     return code;
 }
 
+int64_t aom_loop_silence(const aom_loop *loop)
+{
+    int64_t path = loop->pulses.path, keeper = loop->pulses.keeper, now = aom_now();
+    return now - aom_earlier(path ? path : now, keeper ? keeper : now);
+}
+
 void aom_loop_halt(aom_loop *loop)
 {
     pthread_mutex_lock(&loop->tending);
     aom_error error;
+    if (loop->path && !aom_path_wind_down(loop->path))
+        aom_loop_note_course(loop);
     if (detach(loop, &error) != 0) {
         aom_log(AOM_LOG_ERROR, "%s", error.message);
         loop->site->failed = true;
     }
+    aom_loop_stop_without_path(loop);
     if (loop->kept)
         aom_loop_note_course(loop);
     refuse_start(loop, AOM_STOPPED);

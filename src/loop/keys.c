@@ -14,6 +14,7 @@
     AOM_OPTION_CHOICE, AT(orientation[key]), .live = true, .choices = aom_orientation_names
 
 static const char *const waits[] = {"spin", "block", NULL};
+static const char *const actions[] = {"hold", "ramp", NULL};
 static const char *const starts[] = {"input", "sync", NULL};
 
 /* clang-format off */
@@ -68,7 +69,21 @@ const aom_option aom_loop_options[] = {
     {"max_gap", AOM_OPTION_REAL, AT(max_gap), .live = true, .fallback = 1, .least = 1e-3, .most = 1e6,
      .help = "Seconds without a frame after which a loop with a filter opens."},
     {"ramp_time", AOM_OPTION_REAL, AT(ramp_time), .live = true, .fallback = 0.2, .most = 60,
-     .help = "Seconds for `zero`, and for fading out what the modes cannot express."},
+     .help = "Seconds for a ramp to the offset, and for fading out what the modes cannot express."},
+    {"trip.rejected", AOM_OPTION_INTEGER, AT(trip_rejected), .live = true, .least = 1, .most = INT_MAX,
+     .help = "Open the loop once this many frames in a row are rejected or torn."},
+    {"trip.clipped", AOM_OPTION_INTEGER, AT(trip_clipped), .live = true, .fallback = -1, .most = INT_MAX,
+     .help = "Open it when more actuators than this are clipped in every command for `clipped_time`."},
+    {"trip.clipped_time", AOM_OPTION_REAL, AT(trip_clipped_time), .live = true, .most = 1e6,
+     .help = "Seconds. With 0, one such command is enough."},
+    {"trip.flux", AOM_OPTION_REAL, AT(trip_flux), .live = true, .least = 1e-30, .most = 1e30,
+     .help = "Open it at a frame whose sum, after dark, flat and mask, is less than this."},
+    {"trip.stroke", AOM_OPTION_REAL, AT(trip_stroke), .live = true, .least = 1e-30, .most = 1e30,
+     .help = "Open it instead of sending a command whose distances from the offset add up to more."},
+    {"on_trip", AOM_OPTION_CHOICE, AT(on_trip), .live = true, .choices = actions,
+     .help = "After a trip, keep the last command or ramp to the offset."},
+    {"on_stop", AOM_OPTION_CHOICE, AT(on_stop), .live = true, .choices = actions,
+     .help = "The same, when the daemon stops."},
     {"publish.calibrated", NAME(outlet[AOM_OUTLET_CALIBRATED]),
      .help = "A stream for each frame before the reference is subtracted."},
     {"publish.sensor", NAME(outlet[AOM_OUTLET_SENSOR]), .help = "The same, after."},
@@ -108,7 +123,7 @@ const aom_option aom_loop_options[] = {
      .help = "Hold each result until a client posts semaphore 4."},
     {"handshake.gate_timeout", AOM_OPTION_REAL, AT(gate_timeout), .live = true, .fallback = 5,
      .least = 1e-6, .most = 1e6, .help = "Seconds after which a held result is dropped."},
-    {0},
+    {.help = AOM_KEYS_COMMAND},
 };
 /* clang-format on */
 

@@ -4,8 +4,10 @@
 
 #include <stdint.h>
 
-#include "loop/option.h"
+#include "config/option.h"
 #include "loop/settings.h"
+
+#define AOM_KEYS_COMMAND "aomatmuld --keys"
 
 extern const aom_option aom_loop_options[];
 const aom_option *aom_array_option(aom_array_key key);

@@ -74,6 +74,17 @@ static const char *law_fault(const aom_loop_settings *settings, aom_error *error
     return NULL;
 }
 
+/* A trip that could never act would only give false comfort. */
+static const char *trip_fault(const aom_loop_settings *settings, aom_error *error)
+{
+    if (settings->trip_clipped_time > 0 && settings->trip_clipped < 0)
+        return FAULT("trip.clipped_time", "`trip.clipped_time` needs `trip.clipped`");
+    if (settings->trip_clipped >= 0 && !aom_settings_has(settings, AOM_KEY_MIN) &&
+        !aom_settings_has(settings, AOM_KEY_MAX) && !aom_settings_has(settings, AOM_KEY_STEP))
+        return FAULT("trip.clipped", "`trip.clipped` needs `clip`");
+    return NULL;
+}
+
 const char *aom_settings_fault(const aom_loop_settings *settings, aom_error *error)
 {
     if (strcmp(settings->name, ".") == 0 || strcmp(settings->name, "..") == 0)
@@ -81,7 +92,9 @@ const char *aom_settings_fault(const aom_loop_settings *settings, aom_error *err
     const char *key = device_fault(settings, error);
     if (!key)
         key = stream_fault(settings, error);
-    return key ? key : law_fault(settings, error);
+    if (!key)
+        key = law_fault(settings, error);
+    return key ? key : trip_fault(settings, error);
 }
 
 int aom_settings_check(const aom_loop_settings *settings, aom_error *error)

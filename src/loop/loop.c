@@ -80,6 +80,8 @@ static int build(aom_loop *loop, aom_error *error)
             &loop->multipliers.inline_cpu, error);
     if (code != 0)
         return code;
+    loop->multipliers.devices = loop->site->devices;
+    loop->multipliers.reader = aom_multiplier_reader(loop->multipliers.wide);
     aom_multiplier_house(loop->multipliers.inline_cpu, 0, loop->placement.node[0]);
     for (size_t i = 0; i < devices.count; i++)
         aom_multiplier_house(loop->multipliers.wide, i, loop->placement.node[i]);
@@ -112,6 +114,7 @@ int aom_loop_create(aom_site *site, const aom_loop_start_state *state,
     self->placement = *placement;
     self->note_open = state->note_open;
     self->context = state->context;
+    self->earlier = state->earlier;
     self->recipe = state->recipe;
     self->previous = state->previous;
     self->course.cause = first_cause(state);

@@ -18,10 +18,16 @@ typedef struct aom_site {
     atomic_int ramps;    /* mirrors that are on their way somewhere */
 } aom_site;
 
+/* Why a loop is open. */
+typedef struct aom_reason {
+    char text[512];
+} aom_reason;
+
 typedef struct aom_loop_start_state {
     aom_recipe *recipe;
     aom_recipe *previous; /* for a rollback; may be NULL */
     aom_cause cause;      /* AOM_CLOSED: as the settings say */
+    aom_reason earlier;   /* for AOM_CAUSE_RESTART; may be empty */
     /* Told, off the frame's path, that the loop is now open or (with NULL) closed. May be NULL. */
     void (*note_open)(void *context, const char *reason);
     void *context;
@@ -48,6 +54,9 @@ int aom_loop_check(aom_site *site, aom_recipe *recipe, aom_error *error);
 /* Any thread may make the calls below. Each returns once it is in effect. */
 
 json_t *aom_loop_status(aom_loop *loop);
+/* For how long one of the loop's threads has not come round, with or without frames. It takes no
+ * lock, so it answers even for a loop that is stuck. */
+int64_t aom_loop_silence(const aom_loop *loop);
 
 int aom_loop_open(aom_loop *loop, aom_error *error);
 /* For that many commands, or with 0 for good. */

@@ -2,6 +2,7 @@
 #include "array/shape.h"
 #include "base/log.h"
 #include "loop/internal.h"
+#include "stream/inspect.h"
 #include "stream/owner.h"
 
 static aom_shape shape_of(const aom_loop *loop, aom_outlet outlet)
@@ -58,10 +59,15 @@ static int open_outlet(aom_loop *loop, aom_outlet outlet, aom_stream **stream, a
 static void tend(aom_loop *loop, aom_outlet outlet)
 {
     aom_stream *stream = loop->audience.outlet[outlet];
-    if (stream && loop->path && !aom_stream_is_stale(stream)) {
+    aom_error error;
+    if (stream && loop->path) {
         aom_shape shape = shape_of(loop, outlet);
-        if (fits(stream, &shape))
+        if (aom_stream_verify(stream, &error) != 0) {
+            aom_error_prepend(&error, error.code, "`publish`");
+            aom_health_note(&loop->health, loop->settings.name, &error);
+        } else if (fits(stream, &shape)) {
             return;
+        }
     }
     if (stream) {
         loop->audience.outlet[outlet] = NULL;
@@ -70,16 +76,17 @@ static void tend(aom_loop *loop, aom_outlet outlet)
     }
     if (!loop->ports.input || !loop->set)
         return;
-    aom_error error;
-    bool failed = open_outlet(loop, outlet, &stream, &error) != 0;
-    if (failed && !loop->outlet[outlet].complained)
-        aom_log(AOM_LOG_WARNING, "loop \"%s\": not publishing \"%s\": %s", loop->settings.name,
-                loop->settings.outlet[outlet], error.message);
-    loop->outlet[outlet].complained = failed;
-    if (failed)
-        aom_stream_close(stream);
-    else
+    aom_error *trouble = &loop->outlet[outlet].trouble;
+    if (open_outlet(loop, outlet, &stream, &error) == 0) {
+        *trouble = (aom_error){0};
         loop->audience.outlet[outlet] = stream;
+        return;
+    }
+    aom_stream_close(stream);
+    aom_error_prepend(&error, error.code, "not publishing \"%s\"", loop->settings.outlet[outlet]);
+    if (trouble->code == 0)
+        aom_log(AOM_LOG_WARNING, "loop \"%s\": %s", loop->settings.name, error.message);
+    *trouble = error;
 }
 
 void aom_loop_tend_outlets(aom_loop *loop)

@@ -41,6 +41,8 @@ void aom_ports_open(aom_ports *ports, const char *directory, const aom_loop_sett
 
 void aom_ports_close(aom_ports *ports)
 {
+    if (ports->window)
+        ports->window->close(ports->window);
     aom_stream_close(ports->input);
     aom_stream_close(ports->output);
     aom_stream_close(ports->add);
@@ -75,11 +77,20 @@ aom_sides aom_ports_sides(const aom_ports *ports, const aom_loop_settings *setti
     return sides;
 }
 
-static int check_stream(const aom_stream *stream, bool is_output, aom_error *error)
+typedef enum use {
+    AS_INPUT,
+    AS_OUTPUT,
+    AS_HOST_INPUT,
+} use;
+
+static int check_stream(const aom_stream *stream, use role, aom_error *error)
 {
     const aom_stream_info *info = aom_stream_describe(stream);
-    if (info->location >= 0)
-        return aom_fail(error, ENOTSUP, "stream \"%s\" is on CUDA device %d, not in host memory",
+    bool is_output = role == AS_OUTPUT;
+    if (info->location >= 0 && role != AS_INPUT)
+        return aom_fail(error, ENOTSUP,
+                        "stream \"%s\" is on CUDA device %d, not in host memory; only an input "
+                        "without `progress` may be",
                         info->name, info->location);
     if (is_output ? info->type != AOM_FLOAT32 : !aom_type_is_real(info->type))
         return aom_fail(error, EINVAL, "stream \"%s\" is %s, but %s", info->name,
@@ -98,7 +109,7 @@ static int check_add(const aom_ports *ports, aom_error *error)
 {
     const aom_stream_info *info = aom_stream_describe(ports->add);
     aom_side output = side_of(ports->output, "output");
-    int code = check_stream(ports->add, false, error);
+    int code = check_stream(ports->add, AS_HOST_INPUT, error);
     if (code == 0 && (code = aom_vector_fit(&info->frame_shape, &output, error)) != 0)
         return aom_fail_within(error, code, "add: stream \"%s\"", info->name);
     if (code == 0 && ports->output && is_one_file(ports->add, ports->output))
@@ -115,9 +126,10 @@ aom_geometry aom_ports_geometry(const aom_ports *ports, size_t modes)
 
 int aom_ports_check(const aom_ports *ports, const aom_loop_settings *settings, aom_error *error)
 {
-    if (ports->input && check_stream(ports->input, false, error) != 0)
+    if (ports->input &&
+        check_stream(ports->input, settings->progress[0] ? AS_HOST_INPUT : AS_INPUT, error) != 0)
         return aom_blame(settings, "input", error);
-    if (ports->output && check_stream(ports->output, true, error) != 0)
+    if (ports->output && check_stream(ports->output, AS_OUTPUT, error) != 0)
         return aom_blame(settings, "output", error);
     if (ports->progress && aom_progress_check(ports->progress, error) != 0)
         return aom_blame(settings, "progress", error);
@@ -183,12 +195,14 @@ int aom_ports_verify(const aom_ports *ports, aom_error *error)
 {
     static const char *const roles[] = {"input", "output", "`add`", "`progress`"};
     const aom_stream *streams[] = {ports->input, ports->output, ports->add, ports->progress};
+    aom_error why;
+    /* Asked first: a stream that is lost just after its check would seem to have lost the claim. */
+    bool claimed = ports->semaphore < 0 || aom_stream_holds_claim(ports->input, ports->semaphore);
     for (size_t i = 0; i < sizeof roles / sizeof *roles; i++)
-        if (streams[i] && aom_stream_is_stale(streams[i]))
-            return aom_fail(error, ESTALE, "%s stream \"%s\" was removed or replaced", roles[i],
-                            aom_stream_describe(streams[i])->name);
+        if (streams[i] && aom_stream_verify(streams[i], &why) != 0)
+            return aom_fail(error, ESTALE, "%s %s", roles[i], why.message);
     const char *input = aom_stream_describe(ports->input)->name;
-    if (ports->semaphore >= 0 && !aom_stream_holds_claim(ports->input, ports->semaphore))
+    if (!claimed)
         return aom_fail(error, EBUSY, "another reader took semaphore %d of \"%s\"",
                         ports->semaphore, input);
     return 0;

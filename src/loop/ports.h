@@ -4,14 +4,21 @@
 
 #include <aomatmul/stream.h>
 
+#include "engine/window.h"
 #include "loop/recipe/recipe.h"
 
 typedef struct aom_ports {
     aom_stream *input, *output, *add,
-        *progress;     /* NULL for one that could not be opened, or is not wanted */
-    aom_error absence; /* why; its code is 0 if all are open */
-    int semaphore;     /* claimed on the input, or -1 */
+        *progress;      /* NULL for one that could not be opened, or is not wanted */
+    aom_error absence;  /* why; its code is 0 if all are open */
+    int semaphore;      /* claimed on the input, or -1 */
+    aom_window *window; /* through which a GPU sees the input, or NULL */
 } aom_ports;
+
+static inline bool aom_ports_input_is_on_gpu(const aom_ports *ports)
+{
+    return aom_stream_describe(ports->input)->location >= 0;
+}
 
 /* Opens what it can, and changes nothing in any. */
 void aom_ports_open(aom_ports *ports, const char *directory, const aom_loop_settings *settings,

@@ -1,12 +1,11 @@
 /* Everything that can be said about one loop. A plain value, so that it is copied by assignment.
- * options.c has each field's key, default and range. */
+ * keys.c has each field's key, default and range. */
 #ifndef AOM_LOOP_SETTINGS_H
 #define AOM_LOOP_SETTINGS_H
 
-#include <limits.h>
-
 #include <aomatmul/multiplier.h>
 
+#include "config/values.h"
 #include "loop/roles.h"
 
 /* The vectors on the way that can be published as streams. */
@@ -27,45 +26,16 @@ enum {
     AOM_START_SYNC,
 };
 
-#define AOM_NAME_BYTES 80
+enum {
+    AOM_ACTION_HOLD,
+    AOM_ACTION_RAMP,
+};
+
 #define AOM_MAX_OPTIONS 64
 /* Frames. */
 #define AOM_MAX_DELAY 16
 
-typedef struct aom_integers {
-    size_t count;
-    int each[AOM_MAX_PARTITIONS];
-} aom_integers;
-
-typedef struct aom_reals {
-    size_t count;
-    double each[AOM_MAX_PARTITIONS];
-} aom_reals;
-
-typedef struct aom_words {
-    size_t count;
-    char each[AOM_MAX_PARTITIONS][16];
-} aom_words;
-
-typedef enum aom_form {
-    AOM_FORM_NONE,
-    AOM_FORM_FILE,
-    AOM_FORM_STREAM,
-    AOM_FORM_NUMBER, /* the same for every element */
-    AOM_FORM_LOADED, /* sent by a client */
-} aom_form;
-
-typedef struct aom_array_setting {
-    char path[PATH_MAX]; /* or the stream's name */
-    size_t anchor;       /* bytes that were put before the path as it was written */
-    aom_form form;
-    double number;
-} aom_array_setting;
-
-/* "file:line", or "". */
-typedef struct aom_origin {
-    char text[320];
-} aom_origin;
+_Static_assert(AOM_MAX_ENTRIES == AOM_MAX_PARTITIONS, "lists have an entry for each partition");
 
 typedef struct aom_loop_settings {
     char name[AOM_NAME_BYTES], input[AOM_NAME_BYTES], output[AOM_NAME_BYTES];
@@ -76,6 +46,9 @@ typedef struct aom_loop_settings {
     double min_flux, delay;
     int start_open; /* -1: as the filter implies */
     double max_gap, ramp_time;
+    int trip_rejected, trip_clipped;
+    double trip_clipped_time, trip_flux, trip_stroke;
+    int on_trip, on_stop;
     char add[AOM_NAME_BYTES], outlet[AOM_OUTLETS][AOM_NAME_BYTES];
     char progress[AOM_NAME_BYTES];
     int slices;
@@ -98,6 +71,11 @@ typedef struct aom_loop_settings {
 static inline size_t aom_settings_partitions(const aom_loop_settings *settings)
 {
     return settings->devices.count > 0 ? settings->devices.count : 1;
+}
+
+static inline bool aom_settings_want_flux(const aom_loop_settings *settings)
+{
+    return settings->normalize || settings->trip_flux > 0;
 }
 
 static inline bool aom_settings_has(const aom_loop_settings *settings, aom_array_key key)

@@ -1,4 +1,6 @@
 /* A loop's entry in the status. docs/control.md describes the fields. */
+#include <stdio.h>
+
 #include "array/json.h"
 #include "array/shape.h"
 #include "loop/internal.h"
@@ -80,16 +82,31 @@ static json_t *describe_state(const aom_loop *loop)
     aom_cause cause = loop->course.cause;
     aom_activity activity = loop->course.activity;
     const char *state = cause == AOM_CLOSED ? "closed" : "open";
-    const char *reason = cause == AOM_CLOSED ? NULL : aom_cause_text(cause);
+    aom_reason why = aom_loop_reason(loop, cause);
+    const char *reason = cause == AOM_CLOSED ? aom_health_hindrance(&loop->health) : why.text;
+    char ramp[sizeof why + 32];
+    snprintf(ramp, sizeof ramp, "the mirror is on a ramp; %s",
+             cause == AOM_CLOSED ? "the daemon is stopping" : why.text);
     if (activity != AOM_IDLE)
-        reason = activity == AOM_PROBING ? "a measurement is poking the mirror"
-                                         : "the mirror is on a ramp";
+        reason = activity == AOM_PROBING ? "a measurement is poking the mirror" : ramp;
     if (!loop->path) {
         state = loop->fault ? "fault" : "waiting";
         reason = loop->reason.message;
     }
     return json_pack("{s:o, s:s, s:o*}", "name", aom_json_text(loop->settings.name), "state", state,
                      "reason", reason ? aom_json_text(reason) : NULL);
+}
+
+static void describe_streams(aom_loop *loop, json_t *status)
+{
+    aom_health_count_restarts(&loop->health, loop->settings.name, loop->ports.input);
+    json_t *warnings = aom_health_report(&loop->health, status);
+    for (int i = 0; loop->path && i < AOM_OUTLETS; i++)
+        if (loop->outlet[i].trouble.code != 0)
+            json_array_append_new(warnings, aom_json_text(loop->outlet[i].trouble.message));
+    if (loop->path && loop->ports.semaphore < 0 && loop->settings.start != AOM_START_SYNC)
+        json_array_append_new(warnings,
+                              json_string("the input is polled: none of its semaphores is usable"));
 }
 
 json_t *aom_loop_status(aom_loop *loop)
@@ -100,7 +117,7 @@ json_t *aom_loop_status(aom_loop *loop)
     /* Whoever has seen a loop open may count on its coming back open. */
     if (loop->kept)
         aom_loop_note_course(loop);
-    aom_tally_report(&loop->tally, loop->recipe->settings.normalize, status);
+    aom_tally_report(&loop->tally, aom_settings_want_flux(&loop->recipe->settings), status);
     json_object_set_new(status, "rate_hz", json_real(loop->rate.hz));
 
     aom_sides sides = aom_loop_expects(loop);
@@ -114,6 +131,7 @@ json_t *aom_loop_status(aom_loop *loop)
     json_object_set_new(status, "wait", json_string(loop->placement.spin ? "spin" : "block"));
     json_object_set_new(status, "partitions", describe_partitions(loop));
     json_object_set_new(status, "following", describe_following(loop));
+    describe_streams(loop, status);
     describe_recipe(loop->recipe, status);
     pthread_mutex_unlock(&loop->tending);
     return status;

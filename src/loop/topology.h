@@ -5,7 +5,7 @@
 #include <sched.h>
 
 #include "engine/devices.h"
-#include "loop/gpu_identity.h"
+#include "engine/gpu_identity.h"
 
 typedef struct aom_topology {
     bool numa;                    /* it has several nodes */

@@ -105,6 +105,19 @@ void aom_multiplier_destroy(aom_multiplier *multiplier)
     aom_pages_free(multiplier);
 }
 
+int aom_multiplier_reader(const aom_multiplier *multiplier)
+{
+    int first = AOM_HOST;
+    for (size_t i = 0; i < multiplier->partitions; i++) {
+        int device = AOM_HOST;
+        aom_device_parse(multiplier->partition[i].device, AOM_ENGINE_AUTO, &device, NULL);
+        if (!multiplier->partition[i].engine->ops->take || (i > 0 && device != first))
+            return AOM_HOST;
+        first = device;
+    }
+    return first;
+}
+
 size_t aom_multiplier_partitions(const aom_multiplier *multiplier)
 {
     return multiplier->partitions;

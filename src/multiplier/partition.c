@@ -16,7 +16,8 @@ static void report(aom_partition *self, uint32_t frame, aom_stage stage)
 
 static void be_patient(aom_partition *self)
 {
-    if (aom_now() - self->times.taken < AOM_SPIN_TIME)
+    int64_t since = self->times.taken ? self->times.taken : self->times.begun;
+    if (aom_now() - since < AOM_SPIN_TIME)
         return;
     aom_sleep(NAP);
     if (++self->naps > MOST_NAPS)
@@ -30,7 +31,7 @@ static void feed_engine(aom_partition *self)
     size_t available = atomic_load_explicit(&self->available, memory_order_acquire);
     if (available > fed)
         aom_engine_feed(self->engine,
-                        &(aom_columns){fed, available - fed, self->input + fed, AOM_HOST});
+                        &(aom_columns){fed, available - fed, self->input + fed, self->raw});
 }
 
 /* Takes the frame one step further. False if nothing can be done until the owner rings. */
@@ -126,6 +127,7 @@ void aom_partition_begin(aom_partition *partition, aom_prepared *prepared, const
 {
     partition->prepared = prepared;
     partition->input = input;
+    partition->raw = NULL;
     atomic_store_explicit(&partition->available, 0, memory_order_relaxed);
     atomic_store_explicit(&partition->cancelled, false, memory_order_relaxed);
     atomic_store_explicit(&partition->ordered, partition->ordered + AOM_STAGES,

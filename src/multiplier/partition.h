@@ -19,6 +19,8 @@ typedef struct aom_partition {
     atomic_bool cancelled, quitting;
     aom_prepared *prepared;
     const float *input;
+    const aom_raw *raw; /* `own_raw` or NULL, set before `available` */
+    aom_raw own_raw;
 
     /* Fixed once it is open. */
     aom_engine *engine;

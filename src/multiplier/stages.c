@@ -27,6 +27,31 @@ void aom_multiplier_feed(aom_multiplier *multiplier, size_t columns)
     }
 }
 
+void aom_multiplier_feed_raw(aom_multiplier *multiplier, const aom_raw *raw)
+{
+    const aom_matrix *matrix = multiplier->current;
+    for (size_t i = 0; i < matrix->shares; i++) {
+        aom_partition *partition = &multiplier->partition[i];
+        partition->own_raw = *raw;
+        partition->own_raw.origin = (uint32_t)matrix->share[i].first_column;
+        partition->raw = &partition->own_raw;
+    }
+    aom_multiplier_feed(multiplier, matrix->columns);
+}
+
+aom_findings aom_multiplier_findings(const aom_multiplier *multiplier)
+{
+    const aom_matrix *matrix = multiplier->current;
+    aom_findings all = multiplier->partition[0].engine->findings;
+    for (size_t i = 1; i < matrix->shares && matrix->split == AOM_AXIS_COLUMNS; i++) {
+        const aom_findings *more = &multiplier->partition[i].engine->findings;
+        all.finite = all.finite && more->finite;
+        all.digest += more->digest;
+        all.flux += more->flux;
+    }
+    return all;
+}
+
 int aom_multiplier_await(aom_multiplier *multiplier, aom_stage stage, int64_t deadline,
                          aom_error *error)
 {

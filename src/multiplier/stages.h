@@ -1,5 +1,5 @@
 /* The multiplier step by step, for the loop: write the input, begin, feed, await, collect.
- * All but the last three calls belong to the thread that multiplies, and are fit for its path. */
+ * The calls from begin to rest belong to the thread that multiplies, and are fit for its path. */
 #ifndef AOM_MULTIPLIER_STAGES_H
 #define AOM_MULTIPLIER_STAGES_H
 
@@ -40,6 +40,10 @@ bool aom_matrix_is_eager(const aom_matrix *matrix);
 void aom_multiplier_begin(aom_multiplier *multiplier, const aom_matrix *matrix);
 /* The first `columns` of the input are in place. */
 void aom_multiplier_feed(aom_multiplier *multiplier, size_t columns);
+/* Instead, all of them from pixels that the GPU reads in place. Until AOM_STAGE_TAKEN, those must
+ * not change; after it, there are findings. */
+void aom_multiplier_feed_raw(aom_multiplier *multiplier, const aom_raw *raw);
+aom_findings aom_multiplier_findings(const aom_multiplier *multiplier);
 /* Waits for every partition to reach AOM_STAGE_TAKEN or AOM_STAGE_OVER. After ETIMEDOUT, wait
  * again or abort. Any other failure is a device's, and has aborted the frame. */
 int aom_multiplier_await(aom_multiplier *multiplier, aom_stage stage, int64_t deadline,
@@ -58,6 +62,8 @@ typedef struct aom_partition_info {
     size_t rows, columns;
 } aom_partition_info;
 
+/* The one GPU on which every partition can read in place, or AOM_HOST. */
+int aom_multiplier_reader(const aom_multiplier *multiplier);
 size_t aom_multiplier_partitions(const aom_multiplier *multiplier);
 /* `matrix` may be NULL. */
 aom_partition_info aom_multiplier_describe(const aom_multiplier *multiplier,

@@ -17,6 +17,7 @@ enum {
     MILK_HEADER_BYTES = 384, /* without build options */
     MILK_SEMAPHORE_BYTES = 32,
     MILK_SEMAPHORE_NAME_BYTES = 208,
+    MILK_SEMAPHORE_MARK = 8, /* in either: the word that says "shared", or the name */
     MILK_HISTORY_RECORD_BYTES = 48,
     MILK_WRITE_LOG_ENTRIES = 100,
     MILK_USUAL_SEMAPHORES = 10,

@@ -5,7 +5,9 @@
 #include <limits.h>
 #include <string.h>
 
+#include "stream/guard.h"
 #include "stream/layout.h"
+#include "stream/owner.h"
 #include "stream/semaphore.h"
 
 /* The fences order memory that other processes share, which ThreadSanitizer cannot see anyway. */
@@ -33,9 +35,13 @@ struct aom_stream {
     /* Fixed once the stream is open. Addresses come from `layout`, never from the header. */
     unsigned char *map;
     milk_header *header;
+    const unsigned char *pixels; /* for readers; NULL while they are on a GPU that is not open */
     aom_layout layout;
     aom_semaphore *semaphores; /* the log semaphore follows the numbered ones */
     aom_ring_phase *phase;     /* &phase_storage: peeking through a const handle learns */
+    aom_ward *ward;
+    size_t witness;    /* the offset of a word that is not zero while the pixels are whole */
+    char *named_under; /* the folder, as the named semaphores that are in use spell it */
     int32_t pid;
     int fd;
     char path[PATH_MAX];
@@ -43,6 +49,7 @@ struct aom_stream {
     /* The reading thread's. */
     aom_ring_phase phase_storage;
     aom_wait_state wait;
+    _Atomic uint64_t restarts; /* of cnt0, that nobody has asked about yet */
 
     /* The writing thread's. */
     size_t slice;
@@ -63,6 +70,12 @@ int aom_stream_attach(aom_stream *stream, const char *directory, aom_error *erro
 int aom_named_open(aom_stream *stream, const char *directory, bool create, aom_error *error);
 void aom_named_close(aom_stream *stream);
 void aom_named_unlink(const aom_stream *stream, const char *directory);
+bool aom_named_are_replaced(const aom_stream *stream);
+
+/* stale.c */
+size_t aom_stream_find_witness(const aom_stream *stream);
+/* Whatever its name leads to by now. `why` completes a sentence about the stream. */
+int aom_stream_verify_file(const aom_stream *stream, aom_error *why);
 
 /* claim.c */
 void aom_stream_release_claims(aom_stream *stream);
@@ -75,14 +88,6 @@ void aom_stream_measure_tai_offset(aom_stream *stream);
 static inline aom_semaphore *aom_stream_semaphore(const aom_stream *stream, int index)
 {
     return (unsigned)index < stream->layout.info.semaphores ? &stream->semaphores[index] : NULL;
-}
-
-/* milk 1.0x creates a stream anew by truncating the file under everyone's mapping. */
-static inline bool aom_stream_same_creation(const aom_stream *stream)
-{
-    const struct timespec *now = &stream->header->creationtime, *then = &stream->layout.created;
-    return __atomic_load_n(&now->tv_nsec, __ATOMIC_RELAXED) == then->tv_nsec &&
-           __atomic_load_n(&now->tv_sec, __ATOMIC_RELAXED) == then->tv_sec;
 }
 
 /* Entries of the PID tables, which in unrounded files may lie at any address. */
@@ -102,6 +107,9 @@ static inline void aom_pid_store(unsigned char *entry, int32_t pid)
     else
         memcpy(entry, &pid, sizeof pid);
 }
+
+/* read.c: ESTALE, for a stream that is lost. Fit for a frame's path if `error` is NULL. */
+int aom_stream_refuse_lost(const aom_stream *stream, aom_error *error);
 
 static inline unsigned char *aom_reader_entry(const aom_stream *stream, size_t index)
 {

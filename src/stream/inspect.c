@@ -74,6 +74,11 @@ aom_stream_status aom_stream_inspect(const aom_stream *stream)
     };
 }
 
+const char *aom_stream_file(const aom_stream *stream)
+{
+    return stream->path;
+}
+
 bool aom_stream_inspect_semaphore(const aom_stream *stream, int index, aom_semaphore_status *status)
 {
     const aom_semaphore *semaphore = aom_stream_semaphore(stream, index);

@@ -21,6 +21,9 @@ void aom_stream_names_free(aom_stream_names *names);
 int aom_stream_open_read_only(const char *directory, const char *name, aom_stream **stream,
                               aom_error *error);
 
+/* aom_stream_is_stale, with the cause: 0 or ESTALE. */
+int aom_stream_verify(const aom_stream *stream, aom_error *error);
+
 typedef struct aom_stream_status {
     const char *path;        /* the three strings live as long as the handle */
     const char *header_name; /* for a link, the target's */
@@ -34,6 +37,10 @@ typedef struct aom_stream_status {
 
 /* The header as it is now. Its fields are read one by one, while a writer may be at work. */
 aom_stream_status aom_stream_inspect(const aom_stream *stream);
+
+/* Two of those fields, for a handle that another thread may be writing through. */
+const char *aom_stream_file(const aom_stream *stream);
+bool aom_stream_is_writing(const aom_stream *stream);
 
 typedef struct aom_semaphore_status {
     int value;          /* -1 for a named semaphore that does not exist */

@@ -117,6 +117,7 @@ static int measure_pixels(const milk_header *header, aom_layout *layout, aom_err
 static int describe(const milk_header *header, aom_layout *layout, aom_error *error)
 {
     *layout = (aom_layout){.created = header->creationtime};
+    memcpy(layout->size, header->size, sizeof layout->size);
     int code = measure_pixels(header, layout, error);
     if (code != 0)
         return code;
@@ -198,8 +199,7 @@ static int choose_variant(const milk_header *header, uint64_t file_bytes, aom_la
 static int check_variant(const unsigned char *start, const aom_layout *layout, aom_error *error)
 {
     uint64_t declared;
-    size_t offset = sizeof(milk_header) + (layout->write_log ? sizeof(milk_write_log_position) : 0);
-    memcpy(&declared, start + offset, sizeof declared);
+    memcpy(&declared, start + aom_layout_size_field(layout), sizeof declared);
     if (declared != layout->data_bytes)
         return aom_fail(error, EINVAL,
                         "it declares %" PRIu64 " bytes of pixels, but its axes and type make %zu",

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/path.h"
 #include "stream/handle.h"
 
 typedef struct semaphore_name {
@@ -24,6 +25,11 @@ static semaphore_name name_of(const aom_stream *stream, const char *directory, u
         if (*c == '/')
             *c = '.';
     return name;
+}
+
+static aom_path_text file_of(const char *name)
+{
+    return aom_path_format("/dev/shm/sem.%s", name);
 }
 
 static bool exists_under(const aom_stream *stream, const char *directory)
@@ -51,15 +57,20 @@ static const char *find_spelling(const aom_stream *stream, const char *directory
     return target && exists_under(stream, target) ? target : directory;
 }
 
+/* 0 if there is none. */
+static uint64_t inode_of(const char *name)
+{
+    struct stat status;
+    return stat(file_of(name).text, &status) == 0 ? status.st_ino : 0;
+}
+
 static sem_t *open_or_create(const char *name)
 {
     sem_t *semaphore = sem_open(name, O_CREAT | O_EXCL, 0666, 0);
     if (semaphore == SEM_FAILED)
         return errno == EEXIST ? sem_open(name, 0) : SEM_FAILED;
     /* Other users must be able to post, and the umask is not a library's to change. */
-    char file[sizeof(semaphore_name) + 16];
-    snprintf(file, sizeof file, "/dev/shm/sem.%s", name);
-    chmod(file, 0666);
+    chmod(file_of(name).text, 0666);
     return semaphore;
 }
 
@@ -75,8 +86,20 @@ int aom_named_open(aom_stream *stream, const char *directory, bool create, aom_e
         else if (create)
             return aom_fail_system(error, errno, "cannot open its named semaphore %u in /dev/shm",
                                    i);
+        stream->semaphores[i].inode = create ? inode_of(name.text) : 0;
     }
+    if (create && !(stream->named_under = strdup(spelling)))
+        return aom_fail_memory(error);
     return 0;
+}
+
+/* milk makes them anew after the header, so a quick reader can be left with the old ones. */
+bool aom_named_are_replaced(const aom_stream *stream)
+{
+    for (unsigned i = 0; stream->named_under && i < stream->layout.info.semaphores; i++)
+        if (inode_of(name_of(stream, stream->named_under, i).text) != stream->semaphores[i].inode)
+            return true;
+    return false;
 }
 
 void aom_named_close(aom_stream *stream)

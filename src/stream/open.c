@@ -1,4 +1,4 @@
-/* The life of a handle: opening, noticing that the file has gone, closing. */
+/* The life of a handle: opening and closing. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,7 +38,13 @@ int aom_stream_map(int fd, const char *path, const char *name, const aom_layout 
         return code;
     }
     opened->map = map;
+    opened->ward = aom_ward_begin(map, layout->file_bytes);
+    if (!opened->ward) {
+        aom_stream_close(opened);
+        return aom_fail_memory(error);
+    }
     opened->header = map;
+    opened->pixels = layout->pixels ? opened->map + layout->pixels : NULL;
     opened->layout.info.device = status.st_dev;
     opened->layout.info.inode = status.st_ino;
     *stream = opened;
@@ -48,6 +54,7 @@ int aom_stream_map(int fd, const char *path, const char *name, const aom_layout 
 static int attach(aom_stream *stream, const char *directory, bool writable, aom_error *error)
 {
     const aom_layout *layout = &stream->layout;
+    stream->witness = aom_stream_find_witness(stream);
     aom_stream_measure_tai_offset(stream);
     aom_stream_learn_phase(stream);
     if (layout->named_semaphores)
@@ -138,7 +145,12 @@ static int open_path(const char *directory, const char *path, const char *name, 
         return code;
     }
     code = aom_stream_map(fd, path, name, &layout, writable, stream, error);
-    return code != 0 ? code : attach(*stream, directory, writable, error);
+    if (code == 0)
+        code = attach(*stream, directory, writable, error);
+    aom_error why;
+    if (code == 0 && aom_stream_verify_file(*stream, &why) != 0)
+        return aom_fail(error, EAGAIN, "while it was being opened, it %s", why.message);
+    return code;
 }
 
 static int open_name(const char *directory, const char *name, bool writable, aom_stream **stream,
@@ -173,38 +185,21 @@ const aom_stream_info *aom_stream_describe(const aom_stream *stream)
     return &stream->layout.info;
 }
 
-/* Through the descriptor: the mapping of a truncated file raises SIGBUS. */
-static bool file_is_as_opened(const aom_stream *stream)
-{
-    struct stat status;
-    struct timespec created;
-    return fstat(stream->fd, &status) == 0 && (size_t)status.st_size == stream->layout.file_bytes &&
-           pread(stream->fd, &created, sizeof created, offsetof(milk_header, creationtime)) ==
-               (ssize_t)sizeof created &&
-           created.tv_sec == stream->layout.created.tv_sec &&
-           created.tv_nsec == stream->layout.created.tv_nsec;
-}
-
-bool aom_stream_is_stale(const aom_stream *stream)
-{
-    struct stat named;
-    return stat(stream->path, &named) != 0 || named.st_dev != stream->layout.info.device ||
-           named.st_ino != stream->layout.info.inode || !file_is_as_opened(stream);
-}
-
 void aom_stream_close(aom_stream *stream)
 {
     if (!stream)
         return;
     if (stream->map) {
         /* In a file created anew, the old table's place holds something else. */
-        if (file_is_as_opened(stream))
+        if (stream->ward && aom_stream_verify_file(stream, NULL) == 0)
             aom_stream_release_claims(stream);
         if (stream->layout.named_semaphores)
             aom_named_close(stream);
+        aom_ward_end(stream->ward);
         munmap(stream->map, stream->layout.file_bytes);
     }
     close(stream->fd);
+    free(stream->named_under);
     free(stream->semaphores);
     free(stream);
 }

@@ -13,9 +13,16 @@ bool aom_stream_lock(aom_stream *stream)
     return flock(stream->fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
-bool aom_stream_is_recreated(const aom_stream *stream)
+bool aom_stream_is_lost(const aom_stream *stream)
 {
-    return !aom_stream_same_creation(stream);
+    const aom_layout *layout = &stream->layout;
+    /* The kernel takes away the pages beyond a cut before it clears the rest of the cut one. */
+    (void)*(const volatile unsigned char *)(stream->map + layout->file_bytes - 1);
+    if (aom_pid_load(stream->map + stream->witness) == 0 ||
+        !aom_layout_has_creation(layout, stream->header) ||
+        !aom_layout_has_geometry(layout, stream->header))
+        stream->ward->lost = true;
+    return stream->ward->lost;
 }
 
 void aom_stream_glance(const aom_stream *stream, void *pixels)

@@ -9,8 +9,9 @@
 bool aom_stream_lock(aom_stream *stream);
 
 /* All of these are fit for a frame's path. */
-/* Whether the stream has been created anew in place, which is no write to it. */
-bool aom_stream_is_recreated(const aom_stream *stream);
+/* Whether the file has been cut short, or holds another stream: milk 1.0x creates one anew by
+ * truncating the file under everyone's mapping. Asked after an access, it vouches for that. */
+bool aom_stream_is_lost(const aom_stream *stream);
 /* Copies what is there, even if a dead writer has left its flag up. */
 void aom_stream_glance(const aom_stream *stream, void *pixels);
 /* aom_lines_claim for where the next frame will go. */

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "stream/handle.h"
+#include "stream/inspect.h"
 
 /* Far longer than a running writer takes between its stores to cnt1 and cnt0. */
 #define SETTLING_TIME (2 * AOM_MS)
@@ -22,7 +23,7 @@ uint64_t aom_stream_count(const aom_stream *stream)
     return __atomic_load_n(&stream->header->cnt0, __ATOMIC_ACQUIRE);
 }
 
-static bool is_writing(const aom_stream *stream)
+bool aom_stream_is_writing(const aom_stream *stream)
 {
     return __atomic_load_n(&stream->header->write, __ATOMIC_ACQUIRE) != 0;
 }
@@ -33,7 +34,7 @@ static bool read_ring_counters(const aom_stream *stream, counters *seen)
 {
     seen->count = aom_stream_count(stream);
     seen->slice = __atomic_load_n(&stream->header->cnt1, __ATOMIC_ACQUIRE);
-    seen->writing = is_writing(stream);
+    seen->writing = aom_stream_is_writing(stream);
     return aom_stream_count(stream) == seen->count && seen->slice < stream->layout.info.ring_depth;
 }
 
@@ -94,19 +95,19 @@ bool aom_stream_peek(const aom_stream *stream, aom_frame *frame)
 {
     const aom_layout *layout = &stream->layout;
     counters seen = {0};
-    if (!layout->pixels)
+    if (!stream->pixels)
         return false;
     if (layout->info.ring_depth > 1) {
         if (!read_ring_counters(stream, &seen) || !counters_agree(stream, &seen))
             return false;
     } else {
         seen.count = aom_stream_count(stream);
-        if (is_writing(stream) || aom_stream_count(stream) != seen.count)
+        if (aom_stream_is_writing(stream) || aom_stream_count(stream) != seen.count)
             return false;
     }
-    if (!aom_stream_same_creation(stream))
+    if (aom_stream_is_lost(stream))
         return false;
-    frame->pixels = stream->map + layout->pixels + seen.slice * layout->frame_bytes;
+    frame->pixels = stream->pixels + seen.slice * layout->frame_bytes;
     frame->count = seen.count;
     return true;
 }
@@ -116,12 +117,19 @@ bool aom_stream_intact(const aom_stream *stream, const aom_frame *frame)
     /* The pixels were read before the flag is, and the flag before the count: a write that began
      * and ended meanwhile shows in one or the other. */
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
-    bool writing = is_writing(stream);
+    bool writing = aom_stream_is_writing(stream);
     uint64_t newer = aom_stream_count(stream) - frame->count;
     size_t depth = stream->layout.info.ring_depth;
     uint64_t other_slices = depth > 1 ? depth - 1 : 0;
     return (newer < other_slices || (newer == other_slices && !writing)) &&
-           aom_stream_same_creation(stream);
+           !aom_stream_is_lost(stream);
+}
+
+int aom_stream_refuse_lost(const aom_stream *stream, aom_error *error)
+{
+    return aom_fail(error, ESTALE,
+                    "stream \"%s\" has been truncated or created anew while in use; open it again",
+                    stream->layout.info.name);
 }
 
 static int explain_timeout(const aom_stream *stream, uint64_t first_count, aom_error *error)
@@ -165,9 +173,8 @@ int aom_stream_read(const aom_stream *stream, void *pixels, uint64_t *count, int
                 return 0;
             }
         }
-        if (!aom_stream_same_creation(stream))
-            return aom_fail(error, ESTALE, "stream \"%s\" has been created anew; open it again",
-                            info->name);
+        if (aom_stream_is_lost(stream))
+            return aom_stream_refuse_lost(stream, error);
         int64_t waited = aom_now() - start;
         if (waited >= timeout_ns)
             return explain_timeout(stream, first_count, error);

@@ -9,7 +9,8 @@
 /* At most one of the two pointers is set. With neither, posts vanish and none can be taken. */
 typedef struct aom_semaphore {
     sem_t *posix;
-    unsigned char *bytes; /* a sem_t in the file on which glibc could abort */
+    unsigned char *bytes; /* a sem_t in the file that is misaligned, or not marked as shared */
+    uint64_t inode;       /* of a named one */
     bool claimed, reserved;
 } aom_semaphore;
 
@@ -22,7 +23,9 @@ int aom_semaphore_value(const aom_semaphore *semaphore);
 bool aom_semaphore_post(const aom_semaphore *semaphore);
 bool aom_semaphore_try(const aom_semaphore *semaphore);
 unsigned aom_semaphore_drain(const aom_semaphore *semaphore);
-/* Sleeps for a post until `deadline` (CLOCK_MONOTONIC), and may give up sooner. */
-bool aom_semaphore_sleep(const aom_semaphore *semaphore, int64_t deadline);
+/* Sleeps until there is a post or `deadline` (CLOCK_MONOTONIC) comes, and may give up sooner. It
+ * takes none, and leaves the caller counted as a sleeper until aom_semaphore_rise. */
+void aom_semaphore_sleep(const aom_semaphore *semaphore, int64_t deadline);
+void aom_semaphore_rise(const aom_semaphore *semaphore);
 
 #endif

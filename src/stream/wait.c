@@ -61,6 +61,32 @@ static int poll_for_frame(aom_stream *stream, uint64_t after, int64_t deadline, 
     return ETIMEDOUT;
 }
 
+/* In a stream that is lost, a semaphore's place may hold the pixels of another. */
+static bool take_post(const aom_stream *stream, const aom_semaphore *semaphore)
+{
+    return aom_semaphore_value(semaphore) > 0 && !aom_stream_is_lost(stream) &&
+           aom_semaphore_try(semaphore);
+}
+
+static unsigned take_posts(const aom_stream *stream, const aom_semaphore *semaphore)
+{
+    return aom_stream_is_lost(stream) ? 0 : aom_semaphore_drain(semaphore);
+}
+
+/* May give up before the deadline. */
+static bool sleep_for_post(const aom_stream *stream, const aom_semaphore *semaphore,
+                           int64_t deadline)
+{
+    if (aom_stream_is_lost(stream)) {
+        aom_sleep(aom_earlier(deadline - aom_now(), LONGEST_NAP));
+        return false;
+    }
+    aom_semaphore_sleep(semaphore, deadline);
+    if (!aom_stream_is_lost(stream))
+        aom_semaphore_rise(semaphore);
+    return take_post(stream, semaphore);
+}
+
 /* A post came, and no frame with it. */
 static bool recheck(aom_stream *stream, uint64_t after, int64_t deadline, aom_frame *frame)
 {
@@ -85,7 +111,7 @@ static int sleep_for_frame(aom_stream *stream, const aom_semaphore *semaphore, u
     for (;;) {
         /* Drain, then look, then sleep: a frame that the look misses is posted after the drain.
          * The fence pairs with the writer's, who skips a semaphore that it sees at the cap. */
-        bool posted = aom_semaphore_drain(semaphore) > 0;
+        bool posted = take_posts(stream, semaphore) > 0;
         __atomic_thread_fence(__ATOMIC_SEQ_CST);
         if (peek_new(stream, after, frame)) {
             /* One of those posts may have been the next frame's, come early. */
@@ -96,7 +122,7 @@ static int sleep_for_frame(aom_stream *stream, const aom_semaphore *semaphore, u
         int64_t now = aom_now();
         if (!posted && now < deadline) {
             int64_t nap = nap_length(now - state->last_post, LONGEST_NAP);
-            posted = aom_semaphore_sleep(semaphore, aom_earlier(now + nap, deadline));
+            posted = sleep_for_post(stream, semaphore, aom_earlier(now + nap, deadline));
         }
         if (peek_new(stream, after, frame) || (posted && recheck(stream, after, deadline, frame))) {
             state->last_post = 0;
@@ -136,7 +162,7 @@ int aom_stream_sem_wait(aom_stream *stream, int index, int64_t spin_ns, int64_t 
     const aom_semaphore *semaphore = aom_stream_semaphore(stream, index);
     if (!semaphore)
         return EINVAL;
-    if (aom_semaphore_try(semaphore))
+    if (take_post(stream, semaphore))
         return 0;
     if (timeout_ns <= 0)
         return ETIMEDOUT;
@@ -145,18 +171,18 @@ int aom_stream_sem_wait(aom_stream *stream, int index, int64_t spin_ns, int64_t 
     int64_t spin_until = aom_earlier(aom_later(now, spin_ns), deadline);
     for (; now < spin_until; now = aom_now())
         for (int i = 0; i < POLLS_PER_CLOCK_READ; i++) {
-            if (aom_semaphore_try(semaphore))
+            if (take_post(stream, semaphore))
                 return 0;
             aom_relax();
         }
     for (; now < deadline; now = aom_now())
-        if (aom_semaphore_sleep(semaphore, deadline))
+        if (sleep_for_post(stream, semaphore, deadline))
             return 0;
-    return aom_semaphore_try(semaphore) ? 0 : ETIMEDOUT;
+    return take_post(stream, semaphore) ? 0 : ETIMEDOUT;
 }
 
 unsigned aom_stream_sem_drain(aom_stream *stream, int index)
 {
     const aom_semaphore *semaphore = aom_stream_semaphore(stream, index);
-    return semaphore ? aom_semaphore_drain(semaphore) : 0;
+    return semaphore ? take_posts(stream, semaphore) : 0;
 }

@@ -130,6 +130,9 @@ void aom_stream_end_write(aom_stream *stream, const aom_trigger *trigger)
 {
     const aom_layout *layout = &stream->layout;
     milk_header *header = stream->header;
+    /* Part of the frame may be gone. The flag stays up, so that no reader takes the rest. */
+    if (aom_stream_is_lost(stream))
+        return;
     if (layout->history && layout->pixels)
         record_history(stream);
 
@@ -161,9 +164,11 @@ int aom_stream_write(aom_stream *stream, const void *pixels, const aom_trigger *
                      aom_error *error)
 {
     const aom_stream_info *info = &stream->layout.info;
-    if (!aom_stream_same_creation(stream))
-        return aom_fail(error, ESTALE, "stream \"%s\" has been created anew; open it again",
-                        info->name);
+    if (aom_stream_is_lost(stream))
+        return aom_stream_refuse_lost(stream, error);
+    /* The kernel may have been half-way through clearing a page when the input was last checked. */
+    if (trigger && trigger->input && aom_stream_is_lost(trigger->input))
+        return aom_stream_refuse_lost(trigger->input, error);
     void *frame = stream->layout.pixels ? aom_stream_begin_write(stream) : NULL;
     if (!frame)
         return aom_fail(error, ENOTSUP,
@@ -172,12 +177,12 @@ int aom_stream_write(aom_stream *stream, const void *pixels, const aom_trigger *
                         info->name, info->location);
     memcpy(frame, pixels, stream->layout.frame_bytes);
     aom_stream_end_write(stream, trigger);
-    return 0;
+    return stream->ward->lost ? aom_stream_refuse_lost(stream, error) : 0;
 }
 
 void aom_stream_sem_post(aom_stream *stream, int index)
 {
-    if (!aom_stream_semaphore(stream, index))
+    if (!aom_stream_semaphore(stream, index) || aom_stream_is_lost(stream))
         return;
     /* As in post_all: what this post announces must be visible even if the cap swallows it. */
     __atomic_thread_fence(__ATOMIC_SEQ_CST);

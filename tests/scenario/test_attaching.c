@@ -135,7 +135,7 @@ static void a_removed_sync_stream_is_made_again(void **state)
     client *ho = scene_add(self, "ho", 6, 12);
     scene_start(self);
     assert_ok(aom_stream_remove(self->scratch.streams, ho->sync_name, &error));
-    scene_await_log(self, "its sync stream was removed");
+    scene_await_log(self, "its sync stream \"ho_sync\" was removed");
     scene_join(self, ho);
     client_exchange(ho);
     assert_int_equal(client_await_end(ho).outcome, AOM_PUBLISHED);

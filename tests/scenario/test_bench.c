@@ -181,10 +181,10 @@ static void the_table_names_the_hardware_and_the_ratio(void **state)
     int core = 0;
     aom_thread_cores(&core, 1);
     rig_output output = rigged_run(
-        BENCH(SMALL, "--frames", "2", "--compare", "--cores", rig_path_format("%d", core).text), 0);
+        BENCH(SMALL, "--frames", "2", "--compare", "--cores", aom_path_format("%d", core).text), 0);
     assert_contains(output.out, "37 outputs x 101 inputs");
     assert_contains(output.out, rig_device_model(AOM_HOST).text);
-    assert_contains(output.out, rig_path_format("cpu on core %d,", core).text);
+    assert_contains(output.out, aom_path_format("cpu on core %d,", core).text);
     assert_contains(output.out, "\nsimd ");
     assert_contains(output.out, "\nblas ");
     assert_contains(output.out, " 1.00 ");

@@ -21,7 +21,7 @@ static bool is_claimed_by(const aom_stream *stream, pid_t pid)
 static char *watch(scene *self, client *loop, const char *const *argv, bool spoil, size_t *sent)
 {
     aom_error error;
-    rig_path log = rig_scratch_file(&self->scratch, "bench.log");
+    aom_path_text log = rig_scratch_file(&self->scratch, "bench.log");
     assert_ok(rig_process_start(&self->other, argv, log.text, &error));
     pid_t bench = self->other.pid;
     int64_t deadline = aom_now() + RIGGED_PATIENCE;

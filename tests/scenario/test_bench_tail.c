@@ -49,7 +49,7 @@ static void a_rate_that_cannot_be_kept_is_lowered(void **state)
     double rate = number(json_object_get(report, "settings"), "rate_hz");
     assert_true(rate >= 1 && rate < 1000);
     char *notes = json_dumps(json_object_get(report, "notes"), 0);
-    assert_contains(notes, rig_path_format("frames went at %g Hz", rate).text);
+    assert_contains(notes, aom_path_format("frames went at %g Hz", rate).text);
     free(notes);
     json_decref(report);
 }

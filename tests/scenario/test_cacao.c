@@ -79,9 +79,9 @@ static void draw(client *loop, double *values, size_t count, double middle, doub
 static void save_modes(const client *loop, const char *name, aom_shape shape, const double *values)
 {
     mkdir(rig_scratch_file(loop->scratch, "conf").text, 0700);
-    assert_int_equal(mkdir(rig_path_format("%s/conf/%s", loop->scratch->files, name).text, 0700),
+    assert_int_equal(mkdir(aom_path_format("%s/conf/%s", loop->scratch->files, name).text, 0700),
                      0);
-    client_save(loop, rig_path_format("conf/%s/%s.fits", name, name).text, AOM_FLOAT64, shape,
+    client_save(loop, aom_path_format("conf/%s/%s.fits", name, name).text, AOM_FLOAT64, shape,
                 values);
 }
 

@@ -21,12 +21,12 @@ static void check_no_frame_lost(scene *self, const client *loop)
 static void change_every_way(scene *self, client *ho, tuning *now, aom_array_key key)
 {
     const char *name = aom_array_roles[key].key;
-    rig_path stream = rig_path_format("key%d", key);
+    aom_path_text stream = aom_path_format("key%d", key);
     tuning next = *now;
     tuning_draw(&next, ho, key);
     tuning_write(&next, ho, key, stream.text);
     tuning_change(self, ho, now, &next, "set", "ho", name,
-                  rig_path_format("stream:%s", stream.text).text);
+                  aom_path_format("stream:%s", stream.text).text);
     tuning_draw(&next, ho, key);
     tuning_write(&next, ho, key, stream.text);
     tuning_await(ho, now, &next);
@@ -38,7 +38,7 @@ static void change_every_way(scene *self, client *ho, tuning *now, aom_array_key
         next.has[key] = false;
         tuning_change(self, ho, now, &next, "set", "ho", name, "none");
     }
-    rig_path file = tuning_draw_file(&next, ho, key);
+    aom_path_text file = tuning_draw_file(&next, ho, key);
     tuning_change(self, ho, now, &next, "load", "ho", name, file.text);
 }
 
@@ -94,10 +94,10 @@ static void several_arrays_change_together_with_the_number_of_modes(void **state
     for (size_t i = 0; i < COUNT(modes); i++) {
         tuning next = now;
         next.modes = modes[i];
-        rig_path matrix = tuning_draw_file(&next, ho, AOM_KEY_MATRIX);
-        rig_path reference = tuning_draw_file(&next, ho, AOM_KEY_REFERENCE);
-        rig_path projection = tuning_draw_file(&next, ho, AOM_KEY_PROJECTION);
-        rig_path gain = tuning_draw_file(&next, ho, AOM_KEY_GAIN);
+        aom_path_text matrix = tuning_draw_file(&next, ho, AOM_KEY_MATRIX);
+        aom_path_text reference = tuning_draw_file(&next, ho, AOM_KEY_REFERENCE);
+        aom_path_text projection = tuning_draw_file(&next, ho, AOM_KEY_PROJECTION);
+        aom_path_text gain = tuning_draw_file(&next, ho, AOM_KEY_GAIN);
         assert_contains(scene_ctl(self, 1, "load", "ho", "matrix", matrix.text).err, "matrix");
         tuning_change(self, ho, &now, &next, "load", "ho", "filter.gain", gain.text, "projection",
                       projection.text, "matrix", matrix.text, "reference", reference.text);
@@ -146,7 +146,7 @@ static void a_frame_at_the_gate_keeps_its_set(void **state)
             random_fill(&ho->seed, next, COUNT(next));
             scene_ctl(self, 0, "load", "ho", "matrix",
                       client_save(ho, "next.npy", AOM_FLOAT32, SHAPE(5, 12), next).text, "offset",
-                      rig_path_format("%d", round + change).text);
+                      aom_path_format("%d", round + change).text);
         }
         assert_int_equal(aom_stream_count(ho->camera.output), round);
         client_post(ho, AOM_SEMPTR_GATE);
@@ -165,8 +165,8 @@ static void refuse(scene *self, const char *values, const char *key, aom_array a
     aom_error error;
     aom_control *control = NULL;
     assert_ok(aom_control_connect(self->daemon.socket.text, &control, &error));
-    rig_path json =
-        rig_path_format("{\"command\": \"set\", \"loop\": \"ho\", \"values\": {\"flat\": 3%s%s}}",
+    aom_path_text json =
+        aom_path_format("{\"command\": \"set\", \"loop\": \"ho\", \"values\": {\"flat\": 3%s%s}}",
                         *values ? ", " : "", values);
     aom_call call = {.json = json.text,
                      .arrays = &(aom_keyed_array){key, &array, AOM_ORIENTATION_AUTO},
@@ -185,7 +185,7 @@ static void a_refused_change_leaves_everything_as_it_was(void **state)
     stored_enable(self);
     scene_start(self);
     tuning now = first, next = first;
-    rig_path file = tuning_draw_file(&next, ho, AOM_KEY_MATRIX);
+    aom_path_text file = tuning_draw_file(&next, ho, AOM_KEY_MATRIX);
     tuning_change(self, ho, &now, &next, "load", "ho", "matrix", file.text);
     finding checksum = inquire(self, ho, "checksum"), names = stored_names(ho);
     finding overrides = stored_overrides(ho);

@@ -18,15 +18,15 @@ typedef struct instrument {
     size_t rank; /* what that leaves */
 } instrument;
 
-static rig_path data_path(const char *name)
+static aom_path_text data_path(const char *name)
 {
-    rig_path path = {""};
+    aom_path_text path = {""};
     if (name)
         assert_non_null(realpath(data_file(name).text, path.text));
     return path;
 }
 
-static void replace(double **values, const rig_path *file, size_t count)
+static void replace(double **values, const aom_path_text *file, size_t count)
 {
     if (!file->text[0])
         return;
@@ -37,8 +37,8 @@ static void replace(double **values, const rig_path *file, size_t count)
 static plant *build(scene *self)
 {
     const instrument *kind = self->parameter;
-    rig_path response = data_path(kind->response), rest = data_path(kind->rest),
-             mask = data_path(kind->mask);
+    aom_path_text response = data_path(kind->response), rest = data_path(kind->rest),
+                  mask = data_path(kind->mask);
     plant *bench = plant_add(self, kind->mirror, kind->sensor);
     bench->delay = kind->delay;
     replace(&bench->response, &response, bench->actuators * bench->pixels);
@@ -55,18 +55,17 @@ static plant *build(scene *self)
 static double *measure(plant *bench, const char *method)
 {
     size_t count = bench->actuators * bench->pixels;
-    rig_path file = rig_path_format("%s/%s.fits", bench->scene->scratch.files, method);
+    aom_path_text file = aom_path_format("%s/%s.fits", bench->scene->scratch.files, method);
     plant_ask(bench, "measure-response", "ho", file.text, "--amplitude", "0.125", "--method",
               method, "--frames", "1", "--settle",
-              rig_path_format("%.0f", ceil(bench->delay) - 1).text);
+              aom_path_format("%.0f", ceil(bench->delay) - 1).text);
     plant_serve(bench, 0);
     double *measured = plant_load(file.text, count);
     assert_true(algebra_distance(measured, bench->response, count) < 1e-4);
     return measured;
 }
 
-/* Leaves the loop with the inverse as its matrix, and a random shape within its modes in `shape`.
- */
+/* Leaves the loop with aomatmul-recon's matrix, and in `shape` a random one that it can see. */
 static void calibrate(plant *bench, double *shape)
 {
     const instrument *kind = bench->scene->parameter;
@@ -79,8 +78,9 @@ static void calibrate(plant *bench, double *shape)
 
     double *inverse = algebra_zeros(actuators * pixels), *image = algebra_zeros(pixels);
     assert_int_equal(algebra_invert(measured, actuators, pixels, kind->cut, inverse), kind->rank);
-    rig_path file =
-        client_save(bench->loop, "inverse.npy", AOM_FLOAT64, SHAPE(actuators, pixels), inverse);
+    aom_path_text response = rig_scratch_file(&bench->scene->scratch, "hadamard.fits"),
+                  file = rig_scratch_file(&bench->scene->scratch, "cm.fits");
+    run_expecting(0, RIG_ARGV("aomatmul-recon", "invert", response.text, "-o", file.text));
     scene_ctl(bench->scene, 0, "load-matrix", "ho", file.text);
 
     client_draw(bench->loop, shape, actuators);

@@ -44,6 +44,15 @@ static void faulty_keys_are_named_with_their_line(void **state)
         {"refrence = \"r.npy\";", "unknown key `refrence`", "did you mean `reference`"},
         {"gate = true;", "did you mean `handshake.gate`"},
         {"handshake = { gat = true; };", "unknown key `handshake.gat`"},
+        {"filtre = { gain = 1; };", "did you mean `filter.gain`"},
+        {"gian = 1;", "did you mean `filter.gain`"},
+        {"clip = { limit = 1; };", "did you mean `filter.limit`"},
+        {"state_dir = \"s\";", "`state_dir` belongs outside `loops`"},
+        {"alpha = 0,5;", "syntax error", "decimal point"},
+        {"wait = \342\200\234spin\342\200\235;", "not ASCII", "curly quote"},
+        {"cores = [0);", "`)` does not close the `[`"},
+        {"priority = 4294967297;", "from 1 to 99, not 4294967297"},
+        {"priority = 0x100000001;", "from 1 to 99, not 4294967297"},
         {"handshake = true;", "must be a group"},
         {"alpha = ;", "syntax error"},
         {"alpha = 1; alpha = 2;", "duplicate"},
@@ -191,7 +200,7 @@ static void the_command_line_is_explained(void **state)
     for (const aom_option *option = aom_loop_options; option->key; option++)
         assert_contains(words.out, option->key);
 
-    rig_path absent = rig_scratch_file(&self->scratch, "absent.conf");
+    aom_path_text absent = rig_scratch_file(&self->scratch, "absent.conf");
     words = run_expecting(2, RIG_ARGV("aomatmuld"));
     assert_contains(words.err, "Usage");
     run_expecting(2, RIG_ARGV("aomatmuld", "--fast"));

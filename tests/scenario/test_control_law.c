@@ -267,7 +267,8 @@ static void a_reference_without_flux_is_refused(void **state)
     /* All zeros, and then with light only where the mask hides it. */
     double reference[PIXELS] = {0};
     for (int i = 0; i < 2; i++, reference[0] = 1) {
-        rig_path file = client_save(ho->loop, "dim.npy", AOM_FLOAT64, SHAPE(PIXELS), reference);
+        aom_path_text file =
+            client_save(ho->loop, "dim.npy", AOM_FLOAT64, SHAPE(PIXELS), reference);
         said refusal = scene_ctl(self, 1, "load-reference", "ho", file.text);
         assert_contains(refusal.err, "sum");
         assert_int_equal(shine(ho, 1000, 500), AOM_PUBLISHED);

@@ -63,7 +63,7 @@ static void status_is_printed_as_json(void **state)
 
 static said load_new_matrix(scene *self, client *loop)
 {
-    rig_path file = rig_scratch_file(&self->scratch, "next.npy");
+    aom_path_text file = rig_scratch_file(&self->scratch, "next.npy");
     client_draw_matrix(loop, file.text);
     return scene_ctl(self, 0, "load-matrix", loop->name, file.text);
 }
@@ -71,7 +71,7 @@ static said load_new_matrix(scene *self, client *loop)
 static void load_new_reference(scene *self, client *loop)
 {
     client_draw(loop, loop->reference, loop->columns);
-    rig_path file =
+    aom_path_text file =
         client_save(loop, "ref.fits", AOM_FLOAT64, SHAPE(loop->columns), loop->reference);
     scene_ctl(self, 0, "load-reference", loop->name, file.text);
 }
@@ -134,7 +134,7 @@ static void a_load_does_not_wait_for_the_gate(void **state)
     scene_start(self);
     client_send_random(ho);
     client_await(ho, AOM_SEMPTR_MULTIPLIED);
-    rig_path file = client_save(ho, "zeros.npy", AOM_FLOAT32, SHAPE(5, 12), (float[60]){0});
+    aom_path_text file = client_save(ho, "zeros.npy", AOM_FLOAT32, SHAPE(5, 12), (float[60]){0});
     scene_ctl(self, 0, "load-matrix", "ho", file.text);
     client_post(ho, AOM_SEMPTR_GATE);
     assert_int_equal(client_await_end(ho).generation, 1);
@@ -152,7 +152,7 @@ static void references_are_loaded_under_frames(void **state)
     float old[31] = {0};
     for (int load = 0; load < 10; load++) {
         client_draw(ho, ho->reference, ho->columns);
-        rig_path file = client_save(ho, "ref.npy", AOM_FLOAT64, SHAPE(3000), ho->reference);
+        aom_path_text file = client_save(ho, "ref.npy", AOM_FLOAT64, SHAPE(3000), ho->reference);
         assert_ok(rig_process_start(&self->other,
                                     RIG_ARGV("aomatmul-ctl", "-s", self->daemon.socket.text,
                                              "load-reference", "ho", file.text),
@@ -179,7 +179,7 @@ static void a_square_matrix_is_loaded_as_told(void **state)
     client *ho = scene_add(self, "ho", 2, 2);
     client_keys(ho, "orientation = \"outputs-first\";");
     scene_start(self);
-    rig_path file = client_save(ho, "m.npy", AOM_INT16, SHAPE(2, 2), (int16_t[]){1, 2, 3, 4});
+    aom_path_text file = client_save(ho, "m.npy", AOM_INT16, SHAPE(2, 2), (int16_t[]){1, 2, 3, 4});
     scene_ctl(self, 0, "--orientation", "inputs-first", "load-matrix", "ho", file.text);
     memcpy(ho->matrix, (float[]){1, 3, 2, 4}, 4 * sizeof(float));
     client_exchange(ho);
@@ -204,7 +204,7 @@ static void refused_loads_change_nothing(void **state)
     client_save(ho, "huge.npy", AOM_FLOAT64, SHAPE(12), (double[12]){1e300});
     scene_start(self);
     for (size_t i = 0; i < COUNT(faults); i++) {
-        rig_path file = rig_scratch_file(&self->scratch, faults[i][1]);
+        aom_path_text file = rig_scratch_file(&self->scratch, faults[i][1]);
         said words = scene_ctl(self, 1, faults[i][0], "ho", file.text);
         assert_contains(words.err, faults[i][2]);
         assert_contains(words.err, file.text);

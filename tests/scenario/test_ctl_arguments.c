@@ -97,7 +97,7 @@ static void the_filters_sign_is_announced(void **state)
     assert_contains(words.out, "ho: open");
 }
 
-static rig_path save(client *loop, const char *name, aom_shape shape)
+static aom_path_text save(client *loop, const char *name, aom_shape shape)
 {
     double values[64];
     client_draw(loop, values, aom_shape_count(&shape));
@@ -109,9 +109,11 @@ static void files_are_fitted_to_the_modes_that_the_change_leaves(void **state)
     scene *self = *state;
     client *ho = scene_add(self, "ho", 5, 12);
     scene_start(self);
-    rig_path matrix3 = save(ho, "m3.fits", SHAPE(12, 3)), basis3 = save(ho, "p3.npy", SHAPE(5, 3));
-    rig_path matrix4 = save(ho, "m4.fits", SHAPE(4, 12)), basis4 = save(ho, "p4.npy", SHAPE(4, 5));
-    rig_path gain3 = save(ho, "g3.npy", SHAPE(3));
+    aom_path_text matrix3 = save(ho, "m3.fits", SHAPE(12, 3)),
+                  basis3 = save(ho, "p3.npy", SHAPE(5, 3));
+    aom_path_text matrix4 = save(ho, "m4.fits", SHAPE(4, 12)),
+                  basis4 = save(ho, "p4.npy", SHAPE(4, 5));
+    aom_path_text gain3 = save(ho, "g3.npy", SHAPE(3));
     scene_ctl(self, 1, "load-matrix", "ho", matrix3.text);
 
     said words =
@@ -135,7 +137,7 @@ static void a_square_projection_needs_its_orientation(void **state)
     scene *self = *state;
     client *ho = scene_add(self, "ho", 5, 12);
     scene_start(self);
-    rig_path square = save(ho, "square.npy", SHAPE(5, 5));
+    aom_path_text square = save(ho, "square.npy", SHAPE(5, 5));
     said words = scene_ctl(self, 1, "load", "ho", "projection", square.text);
     assert_contains(words.err, "projection_orientation");
     assert_contains(words.err, square.text);

@@ -46,7 +46,7 @@ static void the_response_is_saved_with_its_settings(void **state)
     aom_error error;
     scene *self = *state;
     client *ho = start_open(self, "");
-    rig_path path = rig_scratch_file(&self->scratch, "response[1].fits");
+    aom_path_text path = rig_scratch_file(&self->scratch, "response[1].fits");
     background_ctl(self, "measure-response", "ho", path.text, "--method", "hadamard", "--frames",
                    "2", "--settle", "3");
     said words = run_to_end(self, ho, 0);
@@ -75,9 +75,9 @@ static void modes_are_sent_and_the_clip_is_warned_of(void **state)
 {
     scene *self = *state;
     client *ho = start_open(self, "clip = { min = -0.1; max = 0.1; };");
-    rig_path modes =
+    aom_path_text modes =
         client_save(ho, "modes.npy", AOM_INT8, SHAPE(2, 3), (int8_t[]){1, 1, 0, 0, 1, -1});
-    rig_path path = rig_scratch_file(&self->scratch, "response.fits");
+    aom_path_text path = rig_scratch_file(&self->scratch, "response.fits");
     background_ctl(self, "--json", "measure-response", "ho", path.text, "--modes", modes.text,
                    "--amplitude", "1");
     said words = run_to_end(self, ho, 0);
@@ -103,7 +103,7 @@ static void an_interrupted_measurement_leaves_the_old_file(void **state)
 {
     scene *self = *state;
     client *ho = start_open(self, "");
-    rig_path path = rig_scratch_file(&self->scratch, "response.fits");
+    aom_path_text path = rig_scratch_file(&self->scratch, "response.fits");
     write_file(path.text, "old", 3);
     background_ctl(self, "measure-response", "ho", path.text, "--frames", "100000");
     for (int64_t deadline = aom_now() + PATIENCE; aom_stream_count(ho->camera.output) == 0;) {

@@ -12,7 +12,8 @@ static void the_text_shows_what_needs_attention(void **state)
     client *ho = scene_add(self, "ho", 2, 3);
     client_keys(ho, "normalize = true; clip = { max = 1; };");
     scene_start(self);
-    rig_path matrix = client_save(ho, "m.npy", AOM_INT8, SHAPE(2, 3), (int8_t[]){4, 0, 0, 0, 4, 0});
+    aom_path_text matrix =
+        client_save(ho, "m.npy", AOM_INT8, SHAPE(2, 3), (int8_t[]){4, 0, 0, 0, 4, 0});
     aom_stream *flat;
     assert_ok(aom_stream_create(self->scratch.streams, "flat",
                                 &(aom_stream_spec){.type = AOM_FLOAT32, .shape = SHAPE(3)}, &flat,
@@ -37,7 +38,7 @@ static void the_text_shows_what_needs_attention(void **state)
                                         "NaN",
                                         "alpha = 1.5",
                                         "matrix = (loaded)",
-                                        "3 RMS, flux 20",
+                                        "3 RMS, flux 20; stroke 2",
                                         "2 actuators now, 1 frame so far",
                                         " Hz; 1 measured",
                                         "    calibrate ",

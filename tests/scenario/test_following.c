@@ -23,7 +23,7 @@ static void follow(client *loop, tuning *now, aom_array_key key)
     const char *name = aom_array_roles[key].key;
     write_random(now, loop, key);
     if (key == AOM_KEY_MATRIX)
-        loop->matrix_file = rig_path_format("stream:%s", name);
+        loop->matrix_file = aom_path_format("stream:%s", name);
     else
         client_keys(loop, "%s = \"stream:%s\";", name, name);
 }
@@ -33,7 +33,7 @@ static void a_loop_waits_for_a_stream_to_be_there_and_written(void **state)
     scene *self = *state;
     tuning now;
     client *ho = tuning_add(self, "ho", &now);
-    ho->matrix_file = rig_path_format("stream:matrix");
+    ho->matrix_file = aom_path_format("stream:matrix");
     client_keys(ho, "dark = \"stream:dark\";");
     scene_launch(self);
     assert_status(self, ho, "state", "waiting");

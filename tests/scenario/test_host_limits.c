@@ -14,13 +14,13 @@
 /* The thread that bears the loop's name. */
 static pid_t frame_thread(const scene *self, const client *loop)
 {
-    rig_path tasks = rig_path_format("/proc/%d/task", (int)self->daemon.process.pid);
+    aom_path_text tasks = aom_path_format("/proc/%d/task", (int)self->daemon.process.pid);
     DIR *folder = opendir(tasks.text);
     assert_non_null(folder);
     pid_t found = 0;
     for (struct dirent *entry; (entry = readdir(folder));) {
-        char *name = rig_read_text(rig_path_format("%s/%s/comm", tasks.text, entry->d_name).text);
-        if (name && strcmp(name, rig_path_format("%s\n", loop->name).text) == 0)
+        char *name = rig_read_text(aom_path_format("%s/%s/comm", tasks.text, entry->d_name).text);
+        if (name && strcmp(name, aom_path_format("%s\n", loop->name).text) == 0)
             found = (pid_t)strtol(entry->d_name, NULL, 10);
         free(name);
     }

@@ -20,7 +20,7 @@ typedef struct library {
 static library open_library(void)
 {
     aom_error error;
-    rig_path program;
+    aom_path_text program;
     assert_ok(rig_program_find("aomatmuld", &program, &error));
     void *handle = dlopen(path_in(dirname(program.text), "../lib/libaomatmul.so.0").text, RTLD_NOW);
     if (!handle)

@@ -1,15 +1,13 @@
 /* Starting, stopping, being killed, and meeting another daemon. */
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "control/wire.h"
 #include "support/daemon_checks.h"
+#include "support/notices.h"
 
 static void it_stops_while_streams_are_absent(void **state)
 {
@@ -135,40 +133,18 @@ static void it_replaces_nothing_that_is_not_its_own(void **state)
     assert_false(aom_stream_is_stale(ho->sync));
 }
 
-static void await_notice(int listener, const char *notice)
-{
-    char text[512] = "";
-    while (!strstr(text, notice)) {
-        assert_int_equal(poll(&(struct pollfd){listener, POLLIN, 0}, 1, PATIENCE / AOM_MS), 1);
-        ssize_t length = recv(listener, text, sizeof text - 1, 0);
-        assert_true(length >= 0);
-        text[length] = '\0';
-    }
-}
-
 static void systemd_is_told_when_it_is_ready(void **state)
 {
-    aom_error error;
     scene *self = *state;
     scene_add_bare(self, "ho", 5, 12);
-    scene_configure(self);
-    struct sockaddr_un address;
-    assert_ok(aom_wire_address(path_in(self->scratch.streams, "notify").text, &address, &error));
-    int listener = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    assert_int_equal(bind(listener, (struct sockaddr *)&address, sizeof address), 0);
-    setenv("NOTIFY_SOCKET", address.sun_path, 1);
-    assert_ok(rig_process_start(&self->daemon.process,
-                                RIG_ARGV("aomatmuld", "-c", self->daemon.config.text),
-                                self->daemon.log.text, &error));
-    unsetenv("NOTIFY_SOCKET");
-
-    await_notice(listener, "READY=1");
+    int listener = notices_launch(self, 0);
+    notices_await(listener, "READY=1");
     struct stat file;
     assert_int_equal(stat(self->daemon.socket.text, &file), 0);
     assert_int_equal(file.st_mode & 0777, 0660);
     scene_ctl(self, 0, "status");
     scene_stop(self);
-    await_notice(listener, "STOPPING=1");
+    notices_await(listener, "STOPPING=1");
     close(listener);
 }
 

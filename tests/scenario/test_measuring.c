@@ -51,7 +51,7 @@ static void assert_as_before(plant *bench)
     plant_run(bench, PLANT_MEMORY, AOM_OPEN);
 }
 
-static rig_path result_file(const plant *bench)
+static aom_path_text result_file(const plant *bench)
 {
     return rig_scratch_file(&bench->scene->scratch, "response.fits");
 }
@@ -96,7 +96,8 @@ static void given_modes_are_poked(void **state)
     for (size_t k = 0; k < MODES; k++)
         algebra_add_up(bench->response, ACTUATORS, PIXELS, modes + k * ACTUATORS,
                        truth + k * PIXELS);
-    rig_path file = client_save(bench->loop, "modes.fits", AOM_FLOAT64, SHAPE(MODES, 3, 4), modes);
+    aom_path_text file =
+        client_save(bench->loop, "modes.fits", AOM_FLOAT64, SHAPE(MODES, 3, 4), modes);
     start(bench);
     for (int round = 0; round < 2; round++) {
         if (round == 1)

@@ -26,12 +26,7 @@ static twin *add_loop(scene *self)
 
 static void assert_open_because(twin *ho, const char *part)
 {
-    aom_error error;
-    json_t *status = NULL;
-    scene_await_state(ho->scene, ho->loop, "open");
-    assert_ok(rig_daemon_status(&ho->scene->daemon, ho->loop->name, &status, &error));
-    assert_contains(json_string_value(json_object_get(status, "reason")), part);
-    json_decref(status);
+    scene_await_reason(ho->scene, ho->loop, "open", part);
     ho->model.closed = false;
 }
 
@@ -186,6 +181,20 @@ static void it_comes_back_open_only_if_it_was_open(void **state)
     twin_free(ho);
 }
 
+static void a_limited_close_does_not_outlive_the_daemon(void **state)
+{
+    twin *ho = add_loop(*state);
+    twin_start(ho, "closed");
+    scene_ctl(ho->scene, 0, "close-loop", "ho", "--frames", "5");
+    twin_run(ho, 2);
+    restart(ho, "open");
+    assert_open_because(ho, "for a number of frames only");
+    scene_ctl(ho->scene, 0, "close-loop", "ho", "--frames", "5");
+    twin_close_loop(ho);
+    restart(ho, "closed");
+    twin_free(ho);
+}
+
 static void write_over_it(twin *ho)
 {
     client_draw(ho->loop, ho->model.mirror, MODES);
@@ -233,6 +242,7 @@ int main(void)
         EITHER_WAY(a_pause_after_the_first_frame_opens_only_a_filter),
         scene_test_with(the_frame_that_ends_a_pause_is_not_answered, with_filter),
         EITHER_WAY(it_comes_back_open_only_if_it_was_open),
+        EITHER_WAY(a_limited_close_does_not_outlive_the_daemon),
         EITHER_WAY(another_writer_opens_it_before_the_next_command),
         EITHER_WAY(another_writer_opens_it_for_good_without_frames),
     };

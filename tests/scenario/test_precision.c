@@ -60,7 +60,7 @@ static void each_matrix_reports_what_its_storage_costs(void **state)
     said words = scene_ctl(self, 0, "status", "ho");
     assert_contains(words.out, phrase_for(lost).text);
 
-    rig_path file = rig_scratch_file(&self->scratch, "next.npy");
+    aom_path_text file = rig_scratch_file(&self->scratch, "next.npy");
     client_draw_matrix(ho, file.text);
     lost = round_model(ho);
     words = scene_ctl(self, 0, "load-matrix", "ho", file.text);
@@ -81,7 +81,7 @@ static void a_projection_stays_float32(void **state)
     float identity[MODES][MODES] = {0};
     for (size_t k = 0; k < MODES; k++)
         identity[k][k] = 1;
-    rig_path projection = ho->matrix_file;
+    aom_path_text projection = ho->matrix_file;
     ho->matrix_file = client_save(ho, "identity.npy", AOM_FLOAT32, SHAPE(MODES, MODES), identity);
     client_keys(ho, "precision = \"f16\"; orientation = \"outputs-first\"; projection = \"%s\";",
                 projection.text);

@@ -2,78 +2,13 @@
 #include <fcntl.h>
 #include <math.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "control/wire.h"
-#include "support/scene.h"
+#include "support/caller.h"
 
-#define SEALED (F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW)
-#define STATUS "{\"command\": \"status\"}\n"
-#define LOAD(arrays) "{\"command\": \"load\", \"loop\": \"ho\", \"arrays\": [" arrays "]}\n"
-#define ARRAY(key, type, shape)                                                                    \
-    "{\"key\": \"" key "\", \"type\": \"" type "\", \"shape\": [" shape "]}"
-#define MATRIX ARRAY("matrix", "float32", "5, 12")
 #define REFERENCE ARRAY("reference", "float64", "12")
-
-static int dial(const scene *self)
-{
-    aom_error error;
-    struct sockaddr_un address;
-    assert_ok(aom_wire_address(self->daemon.socket.text, &address, &error));
-    int line = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    struct timeval patience = {.tv_sec = PATIENCE / AOM_SECOND};
-    assert_int_equal(setsockopt(line, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience), 0);
-    assert_int_equal(connect(line, (struct sockaddr *)&address, sizeof address), 0);
-    return line;
-}
-
-static int memory_file(const void *bytes, size_t size, int seals)
-{
-    int file = memfd_create("test", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    assert_int_equal(write(file, bytes, size), size);
-    assert_int_equal(fcntl(file, F_ADD_SEALS, seals), 0);
-    return file;
-}
-
-static void say(int line, const char *text)
-{
-    assert_int_equal(send(line, text, strlen(text), MSG_NOSIGNAL), strlen(text));
-}
-
-/* Closes the file. */
-static void say_with(int line, const char *text, int file)
-{
-    union {
-        struct cmsghdr header;
-        char bytes[CMSG_SPACE(sizeof file)];
-    } rights = {.header = {CMSG_LEN(sizeof file), SOL_SOCKET, SCM_RIGHTS}};
-    memcpy(CMSG_DATA(&rights.header), &file, sizeof file);
-    struct msghdr packet = {.msg_iov = &(struct iovec){(char *)text, strlen(text)},
-                            .msg_iovlen = 1,
-                            .msg_control = &rights,
-                            .msg_controllen = sizeof rights};
-    assert_int_equal(sendmsg(line, &packet, MSG_NOSIGNAL), strlen(text));
-    close(file);
-}
-
-/* The next reply must be a refusal with these words or, for NULL, a success. */
-static void hear(int line, const char *refusal)
-{
-    char text[16384];
-    size_t length = 0;
-    do
-        assert_true(length < sizeof text - 1 && recv(line, &text[length], 1, 0) == 1);
-    while (text[length++] != '\n');
-    text[length] = '\0';
-    json_t *reply = json_loads(text, 0, NULL);
-    if (json_object_get(reply, "ok") != json_boolean(!refusal))
-        fail_because("expected %s, not %s", refusal ? refusal : "success", text);
-    if (refusal)
-        assert_contains(json_string_value(json_object_get(reply, "error")), refusal);
-    json_decref(reply);
-}
 
 static client *start(scene *self)
 {
@@ -89,6 +24,13 @@ static void malformed_lines_are_refused_and_the_next_is_heard(void **state)
         {"status\n", "not a JSON object"},
         {"[1]\n", "not a JSON object"},
         {"{\"command\": \"\xff\"}\n", "not a JSON object"},
+        {"{\"command\": \"status\"\n", "not a JSON object"},
+        {"{\"command\": \"status\"} {}\n", "not a JSON object"},
+        {"{\"command\": \"status\", \"command\": \"zero\"}\n", "duplicate"},
+        {"{\"command\": \"status\\u0000\"}\n", "not a JSON object"},
+        {"{\"command\": \"\\ud800\"}\n", "not a JSON object"},
+        {"{\"command\": \"close-loop\", \"frames\": 1e999}\n", "overflow"},
+        {"{\"command\": \"status\", \"command loop\": 1}\n", "takes no field"},
         {"{}\n", "command"},
         {"{\"command\": 7}\n", "command"},
         {"{\"command\": \"dance\"}\n", "not \"dance\""},
@@ -97,11 +39,12 @@ static void malformed_lines_are_refused_and_the_next_is_heard(void **state)
         {LOAD(""), "a change needs `values`"},
         {LOAD(MATRIX), "a descriptor for each"},
     };
-    start(*state);
+    client *ho = start(*state);
     int line = dial(*state);
     for (size_t i = 0; i < COUNT(faults); i++) {
         say(line, faults[i][0]);
         say(line, STATUS);
+        client_exchange(ho);
         hear(line, faults[i][1]);
         hear(line, NULL);
     }

@@ -10,7 +10,6 @@
 #include "base/thread.h"
 #include "multiplier/stages.h"
 #include "support/background.h"
-#include "support/mock.h"
 #include "support/tracer.h"
 
 enum {
@@ -37,14 +36,8 @@ static client *add_loop(scene *self)
 
 static void launch(scene *self, const char *fault)
 {
-    test_path spy = mock_path("libspy.so.1"), plant = mock_path("libplant.so.1");
-    aom_error error;
-    scene_configure(self);
-    setenv("LD_PRELOAD", rig_path_format("%s %s", spy.text, fault ? plant.text : "").text, 1);
     setenv("PLANT", fault ? fault : "", 1);
-    int code = rig_daemon_launch(&self->daemon, &error);
-    unsetenv("LD_PRELOAD");
-    assert_ok(code);
+    scene_launch_with(self, RIG_ARGV("spy", fault ? "plant" : NULL));
     scene_join(self, &self->clients[0]);
 }
 
@@ -150,11 +143,22 @@ static void two_partitions_are_quiet(void **state)
     expect_quiet(&it);
 }
 
+/* A kernel that has rested is launched again, by a call that is the driver's business. */
+static void the_resident_kernel_is_quiet(void **state)
+{
+    gpu_require();
+    client_keys(add_loop(*state), "devices = [\"cuda:0\"];");
+    watch it = begin(*state, 1, NULL);
+    run_frame(&it);
+    it.seen = (trace){0};
+    expect_quiet(&it);
+}
+
 static void a_loop_that_is_being_recorded_is_quiet(void **state)
 {
     scene *self = *state;
     add_loop(self);
-    rig_path file = rig_scratch_file(&self->scratch, "run.fits");
+    aom_path_text file = rig_scratch_file(&self->scratch, "run.fits");
     watch it = begin(self, 1, NULL);
     background_ctl(self, "record", "ho", file.text, "--frames", "200");
     expect_quiet(&it);
@@ -165,7 +169,7 @@ static void a_loop_whose_matrix_is_being_replaced_is_quiet(void **state)
 {
     scene *self = *state;
     client *loop = add_loop(self);
-    rig_path file = rig_scratch_file(&self->scratch, "next.npy");
+    aom_path_text file = rig_scratch_file(&self->scratch, "next.npy");
     client_draw_matrix(loop, file.text);
     watch it = begin(self, 1, NULL);
     background_ctl(self, "load-matrix", "ho", file.text);
@@ -212,21 +216,13 @@ static void a_planted_sleep_is_caught(void **state)
     assert_true(trace_with(*state, "sleep").sleeps > 0);
 }
 
-/* AddressSanitizer objects to any library that is loaded before its own. */
-static int allow_preloading(void **state)
-{
-    (void)state;
-    const char *options = getenv("ASAN_OPTIONS");
-    return setenv("ASAN_OPTIONS",
-                  rig_path_format("%s:verify_asan_link_order=0", options ? options : "").text, 1);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         scene_test(the_plain_loop_is_quiet),
         scene_test(the_whole_modal_loop_is_quiet),
         scene_test(two_partitions_are_quiet),
+        scene_test(the_resident_kernel_is_quiet),
         scene_test(a_loop_that_is_being_recorded_is_quiet),
         scene_test(a_loop_whose_matrix_is_being_replaced_is_quiet),
         scene_test(a_pause_of_the_camera_is_no_fault),
@@ -234,5 +230,5 @@ int main(void)
         scene_test(a_planted_system_call_is_caught),
         scene_test(a_planted_sleep_is_caught),
     };
-    return cmocka_run_group_tests(tests, allow_preloading, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -91,7 +91,8 @@ static void a_stalled_recorder_loses_frames_and_the_loop_none(void **state)
 {
     scene *self = *state;
     take it = take_start(self, AOM_FLOAT64, SHAPE(128, 256), "");
-    background_ctl(self, "--json", "record", "ho", it.file.text, "--frames", "700");
+    background_ctl(self, "--json", "record", "ho", it.file.text, "--frames", "700", "--timeout",
+                   "300");
     take_feed_until_begun(&it);
     int status = 0;
     rig_process_signal(&self->other, SIGSTOP);

@@ -85,7 +85,7 @@ static void a_killed_recorder_leaves_a_table_beside_the_old_file(void **state)
 {
     scene *self = *state;
     take it = begin_long_take(self, "600");
-    rig_path draft;
+    aom_path_text draft;
     assert_int_equal(files_matching(self, "take.fits.*.part", &draft), 1);
     /* Once it is this long, the header has been brought up to date at least once. */
     for (struct stat about; stat(draft.text, &about) == 0 && about.st_size < 200000;) {
@@ -128,7 +128,7 @@ static void a_path_that_cannot_be_written_is_refused_at_once(void **state)
     scene *self = *state;
     take_start(self, AOM_UINT16, SHAPE(3, 5), "");
     for (size_t i = 0; i < COUNT(faults); i++) {
-        rig_path path = rig_scratch_file(&self->scratch, faults[i][0]);
+        aom_path_text path = rig_scratch_file(&self->scratch, faults[i][0]);
         said words = scene_ctl(self, 1, "record", "ho", path.text, "--frames=5", "--timeout=600");
         assert_contains(words.err, faults[i][1]);
         assert_contains(words.err, path.text);

@@ -1,13 +1,11 @@
 /* SIGHUP and `reload`. */
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "control/wire.h"
+#include "support/notices.h"
 #include "support/stored.h"
 #include "support/tuning.h"
 
@@ -38,7 +36,7 @@ static void sighup_takes_edited_values_and_rewritten_files(void **state)
     assert_status(self, ho, "matrix/generation", "2");
     assert_status(self, ho, "overrides", "[]");
     scene_await_log(self,
-                    rig_path_format("\"pid\": %d, \"command\": \"SIGHUP\"", (int)getpid()).text);
+                    aom_path_format("\"pid\": %d, \"command\": \"SIGHUP\"", (int)getpid()).text);
 
     next.alpha = 1;
     next.has[AOM_KEY_OFFSET] = false;
@@ -57,7 +55,7 @@ static void an_override_stays_until_its_key_is_edited(void **state)
     scene_start(self);
     tuning next = now;
     next.alpha = 2;
-    rig_path matrix = tuning_draw_file(&next, ho, AOM_KEY_MATRIX);
+    aom_path_text matrix = tuning_draw_file(&next, ho, AOM_KEY_MATRIX);
     tuning_change(self, ho, &now, &next, "load", "ho", "alpha", "2", "matrix", matrix.text);
     client_draw_matrix(ho, ho->matrix_file.text);
     tuning_fill(&next, AOM_KEY_DARK, 0.5);
@@ -133,33 +131,18 @@ static void all_loops_change_or_none(void **state)
     }
 }
 
-static finding next_notice(int listener)
-{
-    finding notice = {""};
-    assert_int_equal(poll(&(struct pollfd){listener, POLLIN, 0}, 1, PATIENCE / AOM_MS), 1);
-    assert_true(recv(listener, notice.text, sizeof notice.text - 1, 0) > 0);
-    return notice;
-}
-
 static void systemd_is_told_of_each_reload_and_how_it_ended(void **state)
 {
     scene *self = *state;
-    aom_error error;
     tuning now;
     client *ho = tuning_add(self, "ho", &now);
-    struct sockaddr_un address;
-    assert_ok(aom_wire_address(path_in(self->scratch.streams, "notify").text, &address, &error));
-    int listener = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    assert_int_equal(bind(listener, (struct sockaddr *)&address, sizeof address), 0);
-    setenv("NOTIFY_SOCKET", address.sun_path, 1);
-    scene_start(self);
-    unsetenv("NOTIFY_SOCKET");
-    assert_string_equal(next_notice(listener).text, "READY=1");
+    int listener = notices_launch(self, 0);
+    assert_string_equal(notices_await(listener, "READY").text, "READY=1");
 
     edit(self, ho, "alpha = ;");
     rig_process_signal(&self->daemon.process, SIGHUP);
-    assert_contains(next_notice(listener).text, "RELOADING=1\nMONOTONIC_USEC=");
-    finding refusal = next_notice(listener);
+    assert_contains(notices_await(listener, "RELOADING").text, "RELOADING=1\nMONOTONIC_USEC=");
+    finding refusal = notices_next(listener, PATIENCE);
     assert_contains(refusal.text, "READY=1\nSTATUS=The last reload was refused");
     assert_contains(refusal.text, "daemon.conf:2");
     assert_contains(inquire(self, NULL, "reload_error").text, "syntax error");
@@ -167,9 +150,38 @@ static void systemd_is_told_of_each_reload_and_how_it_ended(void **state)
 
     edit(self, ho, "alpha = 2;");
     scene_ctl(self, 0, "reload");
-    assert_contains(next_notice(listener).text, "RELOADING=1");
-    assert_string_equal(next_notice(listener).text, "READY=1\nSTATUS=");
+    assert_contains(notices_await(listener, "RELOADING").text, "RELOADING=1");
+    assert_string_equal(notices_next(listener, PATIENCE).text, "READY=1\nSTATUS=");
     close(listener);
+}
+
+static said reload_as_the_units_do(const scene *self, pid_t pid, int status)
+{
+    return run_expecting(status, RIG_ARGV("aomatmuld", "-c", self->daemon.config.text, "--reload",
+                                          aom_path_format("%d", (int)pid).text));
+}
+
+static void the_units_reload_fails_when_the_daemon_refuses(void **state)
+{
+    scene *self = *state;
+    tuning now;
+    client *ho = tuning_add(self, "ho", &now);
+    scene_start(self);
+    pid_t pid = self->daemon.process.pid;
+    edit(self, ho, "dark = \"absent.npy\";");
+    assert_contains(reload_as_the_units_do(self, pid, 1).err, "absent.npy");
+    assert_contains(inquire(self, NULL, "reload_error").text, "absent.npy");
+    edit(self, ho, "alpha = ;");
+    assert_contains(reload_as_the_units_do(self, pid, 1).err, "daemon.conf:2: syntax error");
+    inquire_until(self, NULL, "reload_error", "syntax error");
+
+    edit(self, ho, "alpha = 2;");
+    assert_contains(reload_as_the_units_do(self, getpid(), 1).err, "belongs to process");
+    reload_as_the_units_do(self, 0, 2);
+    tuning_exchange(ho, &now);
+    reload_as_the_units_do(self, pid, 0);
+    now.alpha = 2;
+    tuning_exchange(ho, &now);
 }
 
 int main(void)
@@ -179,6 +191,7 @@ int main(void)
         scene_test(an_override_stays_until_its_key_is_edited),
         scene_test(all_loops_change_or_none),
         scene_test(systemd_is_told_of_each_reload_and_how_it_ended),
+        scene_test(the_units_reload_fails_when_the_daemon_refuses),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

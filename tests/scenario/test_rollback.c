@@ -19,8 +19,8 @@ static void a_second_rollback_undoes_the_first(void **state)
     tuning now = first, second = first;
     second.modes = 3;
     second.alpha = 2;
-    rig_path matrix = tuning_draw_file(&second, ho, AOM_KEY_MATRIX);
-    rig_path projection = tuning_draw_file(&second, ho, AOM_KEY_PROJECTION);
+    aom_path_text matrix = tuning_draw_file(&second, ho, AOM_KEY_MATRIX);
+    aom_path_text projection = tuning_draw_file(&second, ho, AOM_KEY_PROJECTION);
     tuning_change(self, ho, &now, &second, "load", "ho", "matrix", matrix.text, "projection",
                   projection.text, "alpha", "2");
     finding after = inquire(self, ho, "checksum");
@@ -40,12 +40,12 @@ static void a_second_rollback_undoes_the_first(void **state)
 
 static size_t nameless_files(const scene *self)
 {
-    rig_path descriptors = rig_path_format("/proc/%d/fd", (int)self->daemon.process.pid);
+    aom_path_text descriptors = aom_path_format("/proc/%d/fd", (int)self->daemon.process.pid);
     DIR *folder = opendir(descriptors.text);
     assert_non_null(folder);
     size_t count = 0;
     for (const struct dirent *entry; (entry = readdir(folder));) {
-        rig_path target = {""};
+        aom_path_text target = {""};
         if (readlinkat(dirfd(folder), entry->d_name, target.text, sizeof target.text - 1) > 0)
             count += strstr(target.text, "/state/") && strstr(target.text, "(deleted)");
     }
@@ -183,7 +183,7 @@ static void reset_returns_keys_groups_or_all(void **state)
     tuning_fill(&next, AOM_KEY_MIN, -1);
     tuning_fill(&next, AOM_KEY_MAX, 1);
     tuning_fill(&next, AOM_KEY_DARK, 0.25);
-    rig_path matrix = tuning_draw_file(&next, ho, AOM_KEY_MATRIX);
+    aom_path_text matrix = tuning_draw_file(&next, ho, AOM_KEY_MATRIX);
     tuning_change(self, ho, &now, &next, "set", "ho", "alpha", "2", "clip.min", "-1", "clip.max",
                   "1", "dark", "0.25", "matrix", matrix.text);
     assert_contains(scene_ctl(self, 1, "reset", "ho", "alpha", "clips").err, "clips");

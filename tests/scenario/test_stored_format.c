@@ -73,7 +73,7 @@ static void write_folder(const client *loop)
 static client *add_loop(scene *self)
 {
     client *ho = scene_add(self, "ho", 2, 3);
-    ho->matrix_file = rig_path_format("ho.npy");
+    ho->matrix_file = aom_path_format("ho.npy");
     client_keys(ho, "dark = 9;");
     for (size_t i = 0; i < ho->columns; i++)
         ho->reference[i] = 9;
@@ -98,6 +98,10 @@ static void version_1_is_read(void **state)
     ho->alpha = 0.25;
     scene_start(self);
     client_exchange(ho);
+    /* Users' logs and recordings name the set by this. */
+    assert_status(self, ho, "checksum", "e66cc466");
+    scene_ctl(self, 0, "set", "ho", "on_trip", "ramp");
+    assert_string_not_equal(inquire(self, ho, "checksum").text, "e66cc466");
     ho->alpha = 2;
     scene_ctl(self, 0, "set", "ho", "alpha", "2");
     stored_restart(self);
@@ -127,7 +131,7 @@ static void a_damaged_folder_is_set_aside_whole(void **state)
     client *ho = add_loop(self);
     size_t count = 0;
     for (const struct file *file = files; file->bytes != log_file; file++) {
-        rig_path path = stored_path(ho, file->name);
+        aom_path_text path = stored_path(ho, file->name);
         assert_int_equal(unlink(path.text), 0);
         check_set_aside(self, ho, count++);
         const size_t places[] = {0, 20, file->size - 4};
@@ -170,6 +174,19 @@ static void a_line_that_was_cut_short_does_not_spoil_the_next(void **state)
     free(log);
 }
 
+static void what_changed_nothing_is_not_logged_at_the_next_start(void **state)
+{
+    scene *self = *state;
+    client *ho = add_loop(self);
+    scene_launch(self);
+    scene_ctl(self, 0, "set", "ho", "max_gap", "1");
+    scene_stop(self);
+    scene_launch(self);
+    char *log = read_file(stored_path(ho, "changes.log").text, NULL);
+    assert_string_equal(log, log_file);
+    free(log);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -177,6 +194,7 @@ int main(void)
         scene_test(a_damaged_folder_is_set_aside_whole),
         scene_test(a_later_version_is_refused_and_left_alone),
         scene_test(a_line_that_was_cut_short_does_not_spoil_the_next),
+        scene_test(what_changed_nothing_is_not_logged_at_the_next_start),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

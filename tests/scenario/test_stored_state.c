@@ -33,8 +33,8 @@ static void changes_outlive_a_kill_and_their_files(void **state)
     stored_enable(self);
     scene_start(self);
     now.alpha = 0.1;
-    rig_path matrix = tuning_draw_file(&now, ho, AOM_KEY_MATRIX);
-    rig_path offset = tuning_draw_file(&now, ho, AOM_KEY_OFFSET);
+    aom_path_text matrix = tuning_draw_file(&now, ho, AOM_KEY_MATRIX);
+    aom_path_text offset = tuning_draw_file(&now, ho, AOM_KEY_OFFSET);
     scene_ctl(self, 0, "load", "ho", "offset", offset.text, "alpha", "0.1", "dark", "none");
     scene_ctl(self, 0, "load-matrix", "ho", matrix.text);
     finding checksum = inquire(self, ho, "checksum");
@@ -88,7 +88,7 @@ static void *load_series(void *argument)
             arrays[i] = (aom_array){AOM_FLOAT64, tuning_shape(set, keys[i]), set->value[keys[i]]};
             keyed[i] = (aom_keyed_array){.key = aom_array_roles[keys[i]].key, .array = &arrays[i]};
         }
-        rig_path json = rig_path_format(
+        aom_path_text json = aom_path_format(
             "{\"command\": \"load\", \"loop\": \"ho\", \"values\": {\"alpha\": %g}}", set->alpha);
         aom_call call = {.json = json.text, .arrays = keyed, .array_count = COUNT(keys)};
         if (aom_control_request(self->control, &call, NULL, &(aom_error){0}) != 0)
@@ -123,7 +123,7 @@ static void a_kill_at_any_moment_leaves_one_whole_set(void **state)
         scene_ctl(self, 0, "load", "ho", "matrix", tuning_draw_file(set, ho, AOM_KEY_MATRIX).text,
                   "projection", tuning_draw_file(set, ho, AOM_KEY_PROJECTION).text, "reference",
                   tuning_draw_file(set, ho, AOM_KEY_REFERENCE).text, "alpha",
-                  rig_path_format("%g", set->alpha).text);
+                  aom_path_format("%g", set->alpha).text);
         loads.acknowledged = i;
     }
     for (int round = 0; round < 30; round++) {
@@ -164,7 +164,7 @@ static void a_change_that_cannot_be_stored_is_refused(void **state)
               client_save(ho, "offset.npy", AOM_FLOAT64, SHAPE(50), ho->offset).text);
     finding overrides = stored_overrides(ho), names = stored_names(ho);
     finding checksum = inquire(self, ho, "checksum");
-    rig_path dark = client_save(ho, "dark.npy", AOM_FLOAT32, SHAPE(1000), ho->matrix);
+    aom_path_text dark = client_save(ho, "dark.npy", AOM_FLOAT32, SHAPE(1000), ho->matrix);
 
     /* First an array does not fit, and then not even `state` does. */
     static const rlim_t limits[] = {6000, 20};
@@ -274,11 +274,11 @@ static void a_second_daemon_is_kept_out_of_the_folder(void **state)
     tuning now;
     client *ho = start_stored(self, &now);
     scene_ctl(self, 0, "load-matrix", "ho", ho->matrix_file.text);
-    rig_path text = rig_path_format(
+    aom_path_text text = aom_path_format(
         "socket = \"%s/second.sock\"; shm_dir = \"%s\"; state_dir = \"state\";\n"
         "loops = ({ name = \"ho\"; input = \"a\"; output = \"b\"; matrix = \"ho.npy\"; });\n",
         self->scratch.streams, self->scratch.streams);
-    rig_path config = rig_scratch_file(&self->scratch, "second.conf");
+    aom_path_text config = rig_scratch_file(&self->scratch, "second.conf");
     write_file(config.text, text.text, strlen(text.text));
     said words = run_expecting(1, RIG_ARGV("aomatmuld", "-c", config.text, "--reset-state"));
     assert_contains(words.err, "another aomatmuld keeps its state");
@@ -292,7 +292,7 @@ static void check_open_after_restart(scene *self, client *ho)
         stored_kill(self);
         /* A boot empties the socket's folder. */
         if (self->general[0])
-            assert_int_equal(unlink(rig_path_format("%s.ho.open", self->daemon.socket.text).text),
+            assert_int_equal(unlink(aom_path_format("%s.ho.open", self->daemon.socket.text).text),
                              0);
         scene_launch(self);
         scene_await_state(self, ho, "open");
@@ -351,7 +351,7 @@ static void check_entry(json_t *entry, const char *command, time_t earliest)
     assert_in_range(timegm(&parts), earliest, aom_clock_read(CLOCK_REALTIME) / AOM_SECOND);
     assert_int_equal(uid, geteuid());
     const struct passwd *me = getpwuid(geteuid());
-    assert_string_equal(user, me ? me->pw_name : rig_path_format("%d", uid).text);
+    assert_string_equal(user, me ? me->pw_name : aom_path_format("%d", uid).text);
     assert_string_equal(what, command);
 }
 
@@ -380,7 +380,7 @@ static void every_change_is_logged_with_its_checksums(void **state)
         scene_await_log(self, line);
     }
     assert_string_equal(rest, "");
-    rig_path changed = rig_path_format(
+    aom_path_text changed = aom_path_format(
         "{\"dark\": \"(12,), crc32 %08lx\", \"matrix\": \"(7, 12) outputs-first, crc32 %08lx\", "
         "\"alpha\": 0.4}",
         crc32_z(0, (void *)now.value[AOM_KEY_DARK], TUNED_PIXELS * sizeof(double)),

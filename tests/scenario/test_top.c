@@ -18,7 +18,7 @@ static terminal start_top(scene *self, const char *locale)
 {
     aom_error error;
     terminal it = {0};
-    rig_path program;
+    aom_path_text program;
     assert_ok(rig_program_find("aomatmul-ctl", &program, &error));
     assert_int_equal(openpty(&it.ours, &it.theirs, NULL, NULL, &(struct winsize){30, 80, 0, 0}), 0);
     assert_int_equal(tcgetattr(it.theirs, &it.before), 0);

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static rig_path log_of(const scene *self)
+static aom_path_text log_of(const scene *self)
 {
     return rig_scratch_file(&self->scratch, "background.log");
 }
@@ -46,14 +46,14 @@ json_t *background_json(const scene *self)
     return value;
 }
 
-size_t files_matching(const scene *self, const char *pattern, rig_path *first)
+size_t files_matching(const scene *self, const char *pattern, aom_path_text *first)
 {
     glob_t found;
     size_t count = glob(rig_scratch_file(&self->scratch, pattern).text, 0, NULL, &found) == 0
                        ? found.gl_pathc
                        : 0;
     if (count > 0 && first)
-        *first = rig_path_format("%s", found.gl_pathv[0]);
+        *first = aom_path_format("%s", found.gl_pathv[0]);
     globfree(&found);
     return count;
 }

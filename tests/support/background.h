@@ -16,6 +16,6 @@ said background_end(scene *self, int status);
 json_t *background_json(const scene *self);
 
 /* How many scratch files have a name that matches the pattern. *first may be NULL. */
-size_t files_matching(const scene *self, const char *pattern, rig_path *first);
+size_t files_matching(const scene *self, const char *pattern, aom_path_text *first);
 
 #endif

@@ -16,7 +16,7 @@ void client_open(client *self, const rig_scratch *scratch, const char *name, siz
                  size_t columns)
 {
     *self = (client){.scratch = scratch,
-                     .matrix_file = rig_path_format("%s/%s.npy", scratch->files, name),
+                     .matrix_file = aom_path_format("%s/%s.npy", scratch->files, name),
                      .rows = rows,
                      .columns = columns,
                      .matrix = zeros(rows * columns, sizeof(float)),
@@ -34,6 +34,7 @@ void client_open(client *self, const rig_scratch *scratch, const char *name, siz
 void client_close(client *self)
 {
     rig_camera_close(&self->camera);
+    gpu_pixels_free(&self->on_gpu);
     aom_stream_close(self->sync);
     free(self->matrix);
     free(self->reference);
@@ -52,11 +53,11 @@ void client_keys(client *self, const char *format, ...)
     assert_in_range(length, 0, sizeof self->keys - used - 1);
 }
 
-rig_path client_save(const client *self, const char *name, aom_type type, aom_shape shape,
-                     const void *values)
+aom_path_text client_save(const client *self, const char *name, aom_type type, aom_shape shape,
+                          const void *values)
 {
     aom_error error;
-    rig_path path = rig_scratch_file(self->scratch, name);
+    aom_path_text path = rig_scratch_file(self->scratch, name);
     assert_ok(aom_array_save(path.text, &(aom_array){type, shape, (void *)values}, &error));
     return path;
 }
@@ -81,6 +82,20 @@ void client_create_input(client *self, aom_type type, aom_shape shape)
     self->camera.input =
         must_create(self->scratch->streams, self->input,
                     (aom_stream_spec){.type = type, .shape = shape, .replace = true});
+}
+
+/* Any earlier memory is left until the test ends, since the daemon may still have it open. */
+void client_create_input_on_gpu(client *self, aom_type type, aom_shape shape, bool ring)
+{
+    raw_recipe recipe = {
+        .type = type, .element_bytes = (unsigned)aom_type_size(type), .imagetype = ring};
+    for (int i = 0; i < shape.axes; i++)
+        recipe.size[i] = (unsigned)shape.length[shape.axes - 1 - i];
+    self->on_gpu = gpu_pixels_create(self->scratch->streams, self->input, recipe,
+                                     aom_shape_count(&shape) * recipe.element_bytes);
+    aom_stream_close(self->camera.input);
+    self->camera.input = NULL;
+    self->camera.input = must_open(self->scratch->streams, self->input);
 }
 
 void client_create_output(client *self, aom_shape shape)
@@ -146,7 +161,12 @@ void client_send(client *self)
     void *pixels = zeros(self->columns, aom_type_size(type));
     for (size_t i = 0; i < self->columns; i++)
         self->frame[i] = store(pixels, i, type, self->frame[i]);
-    rig_camera_send(&self->camera, pixels);
+    if (aom_stream_describe(self->camera.input)->location < 0) {
+        rig_camera_send(&self->camera, pixels);
+    } else {
+        gpu_pixels_send(&self->on_gpu, self->camera.input, pixels);
+        self->camera.count = aom_stream_count(self->camera.input);
+    }
     free(pixels);
 }
 

@@ -4,7 +4,7 @@
 
 #include <aomatmul/sync.h>
 
-#include "support/raw_stream.h"
+#include "support/gpu_pixels.h"
 
 #include "base/clock.h"
 #include "rig/camera.h"
@@ -18,7 +18,7 @@ typedef struct client {
     const rig_scratch *scratch;
     /* What the configuration will say. */
     char name[32], input[40], output[40], sync_name[40], keys[1024];
-    rig_path matrix_file;
+    aom_path_text matrix_file;
 
     /* The model: alpha * matrix x (frame - reference) + offset. A test that configures one of
      * these sets it here too. The matrix lies row after row; the vectors begin as zeros. */
@@ -29,6 +29,7 @@ typedef struct client {
     double *frame;  /* the next to be sent; after that, as the input's type rounded it */
     float *command; /* the last that was read */
     rig_camera camera;
+    gpu_pixels on_gpu; /* the input's, if they are there */
     aom_stream *sync;
     uint64_t seed;
 } client;
@@ -40,8 +41,8 @@ void client_close(client *self);
 void client_keys(client *self, const char *format, ...) AOM_PRINTF(2, 3);
 
 /* Saves an array among the scratch files; the name's ending picks the format. */
-rig_path client_save(const client *self, const char *name, aom_type type, aom_shape shape,
-                     const void *values);
+aom_path_text client_save(const client *self, const char *name, aom_type type, aom_shape shape,
+                          const void *values);
 /* Gives the model a new random matrix, and writes that to a .npy file. */
 void client_draw_matrix(client *self, const char *path);
 /* Fills `values` from [-1, 1). */
@@ -49,6 +50,7 @@ void client_draw(client *self, double *values, size_t count);
 
 /* Each replaces a stream of that name. */
 void client_create_input(client *self, aom_type type, aom_shape shape);
+void client_create_input_on_gpu(client *self, aom_type type, aom_shape shape, bool ring);
 void client_create_output(client *self, aom_shape shape);
 void client_open_sync(client *self);
 

@@ -8,14 +8,12 @@
 #include <aomatmul/control.h>
 
 #include "base/thread.h"
-#include "rig/hardware.h"
 
 static void require_backend(const scene *self)
 {
     const backend *wanted = self->parameter;
-    aom_error why;
-    if (strcmp(wanted->device, "cpu") != 0 && !rig_has_gpu(&why))
-        skip_because(why.message);
+    if (strcmp(wanted->device, "cpu") != 0)
+        gpu_require();
 }
 
 static void partition(const scene *self, client *loop, int partitions, const char *split)
@@ -63,9 +61,9 @@ static void use_reference(client *loop, const char *path)
 }
 
 /* The configuration is not in this process's working directory. */
-static rig_path absolute_data_file(const char *name)
+static aom_path_text absolute_data_file(const char *name)
 {
-    rig_path path = {""};
+    aom_path_text path = {""};
     if (name)
         assert_non_null(realpath(data_file(name).text, path.text));
     return path;
@@ -83,7 +81,8 @@ static void check_real_matrix(scene *self, const char *matrix_name, const char *
                    {"three_by_rows", "rows", 3},
                    {"three_by_columns", "columns", 3}};
     require_backend(self);
-    rig_path file = absolute_data_file(matrix_name), reference = absolute_data_file(reference_name);
+    aom_path_text file = absolute_data_file(matrix_name),
+                  reference = absolute_data_file(reference_name);
     size_t rows = aom_shape_count(&mirror), columns = aom_shape_count(&sensor);
     aom_array matrix = load_floats(file.text, rows * columns);
     for (size_t i = 0; i < COUNT(layouts); i++) {
@@ -139,7 +138,7 @@ static void load_under_frames(scene *self, client *loop, int64_t old_generation)
 {
     aom_error error;
     size_t count = loop->rows * loop->columns;
-    rig_path file = rig_scratch_file(&self->scratch, "next.npy");
+    aom_path_text file = rig_scratch_file(&self->scratch, "next.npy");
     float *next = test_malloc(count * sizeof *next);
     random_fill(&loop->seed, next, count);
     assert_ok(rig_write_floats(file.text, next, loop->rows, loop->columns, &error));

@@ -11,7 +11,7 @@ finding inquire(scene *self, const client *loop, const char *path)
     const json_t *value = status;
     for (const char *rest = path; *rest; rest += *rest == '/') {
         size_t length = strcspn(rest, "/");
-        value = json_object_get(value, rig_path_format("%.*s", (int)length, rest).text);
+        value = json_object_get(value, aom_path_format("%.*s", (int)length, rest).text);
         rest += length;
     }
     finding found = {""};

@@ -1,7 +1,10 @@
 #include "support/mock.h"
 
 #include <libgen.h>
+#include <string.h>
 #include <unistd.h>
+
+#include "base/path.h"
 
 test_path mock_path(const char *name)
 {
@@ -11,4 +14,17 @@ test_path mock_path(const char *name)
     if (access(path.text, R_OK) != 0)
         fail_because("%s has not been built", path.text);
     return path;
+}
+
+void mock_preload(const char *const *names)
+{
+    aom_path_text list = {""};
+    for (; *names; names++)
+        list = aom_path_format("%s %s", list.text,
+                               mock_path(aom_path_format("lib%s.so.1", *names).text).text);
+    /* AddressSanitizer objects to any library that is loaded before its own. */
+    const char *options = getenv("ASAN_OPTIONS"), *leave = "verify_asan_link_order=0";
+    if (!options || !strstr(options, leave))
+        setenv("ASAN_OPTIONS", aom_path_format("%s:%s", options ? options : "", leave).text, 1);
+    setenv("LD_PRELOAD", list.text, 1);
 }

@@ -6,5 +6,8 @@
 
 /* mock_path("libnvidia-ml.so.1"); with "", their folder. */
 test_path mock_path(const char *name);
+/* Puts these in the way of the programs that are started until LD_PRELOAD is unset:
+ * RIG_ARGV("spy", "plant"). */
+void mock_preload(const char *const *names);
 
 #endif

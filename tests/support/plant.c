@@ -129,7 +129,7 @@ void plant_run(plant *self, size_t frames, aom_outcome outcome)
         assert_int_equal(plant_step(self), outcome);
 }
 
-static rig_path log_of(const plant *self)
+static aom_path_text log_of(const plant *self)
 {
     return rig_scratch_file(&self->scene->scratch, "ctl.log");
 }

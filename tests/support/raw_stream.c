@@ -148,14 +148,19 @@ test_path named_semaphore_path(const char *directory, const char *name, const ch
     return path_in("/dev/shm", file);
 }
 
-int stream_teardown(void **state)
+void remove_named_semaphores(const char *directory)
 {
     glob_t found;
-    if (glob(named_semaphore_path(*state, "*", "*").text, 0, NULL, &found) == 0) {
+    if (glob(named_semaphore_path(directory, "*", "*").text, 0, NULL, &found) == 0) {
         for (size_t i = 0; i < found.gl_pathc; i++)
             unlink(found.gl_pathv[i]);
         globfree(&found);
     }
+}
+
+int stream_teardown(void **state)
+{
+    remove_named_semaphores(*state);
     return scratch_teardown(state);
 }
 

@@ -74,6 +74,7 @@ int must_claim(aom_stream *stream, int preferred);
 /* Waits for a child, which must exit with 0. */
 void must_succeed(pid_t child);
 
+void remove_named_semaphores(const char *directory);
 /* scratch_test, which also removes the named semaphores of the directory's streams. */
 int stream_teardown(void **state);
 #define stream_test(test) cmocka_unit_test_setup_teardown(test, scratch_setup, stream_teardown)

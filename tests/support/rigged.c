@@ -21,10 +21,10 @@ rig_output rigged_run(const char *const *argv, int status)
     return output;
 }
 
-static rig_path find(const char *program)
+static aom_path_text find(const char *program)
 {
     aom_error error;
-    rig_path path;
+    aom_path_text path;
     assert_ok(rig_program_find(program, &path, &error));
     return path;
 }
@@ -39,7 +39,7 @@ test_path rigged_with_keys(const char *directory, const char *program, const cha
 {
     test_path bin = path_in(directory, "bin"), copy = path_in(bin.text, program);
     assert_int_equal(mkdir(bin.text, 0700), 0);
-    rig_path original = find(program);
+    aom_path_text original = find(program);
     size_t size;
     char *bytes = read_file(original.text, &size);
     write_program(copy.text, bytes, size);
@@ -47,38 +47,39 @@ test_path rigged_with_keys(const char *directory, const char *program, const cha
 
     /* In a bundle, the copy needs the libraries too. */
     int home = (int)(strlen(original.text) - strlen(program));
-    rig_path lib = rig_path_format("%.*s../lib", home, original.text);
+    aom_path_text lib = aom_path_format("%.*s../lib", home, original.text);
     assert_int_equal(symlink(lib.text, path_in(directory, "lib").text), 0);
     assert_int_equal(symlink(find("aomatmul-ctl").text, path_in(bin.text, "aomatmul-ctl").text), 0);
 
-    rig_path script = rig_path_format("#!/bin/sh\n"
-                                      "sed -i 's/create_output/%s &/' \"$2\" && exec '%s' \"$@\"\n",
-                                      keys, find("aomatmuld").text);
+    aom_path_text script =
+        aom_path_format("#!/bin/sh\n"
+                        "sed -i 's/create_output/%s &/' \"$2\" && exec '%s' \"$@\"\n",
+                        keys, find("aomatmuld").text);
     write_program(path_in(bin.text, "aomatmuld").text, script.text, strlen(script.text));
     return copy;
 }
 
 /* Empty if the process has no scratch directory there. */
-static rig_path scratch_under(const char *parent, pid_t pid)
+static aom_path_text scratch_under(const char *parent, pid_t pid)
 {
     glob_t found = {0};
     bool any =
-        glob(rig_path_format("%s/aomatmul-%d-*", parent, (int)pid).text, 0, NULL, &found) == 0;
-    rig_path path = rig_path_format("%s", any ? found.gl_pathv[0] : "");
+        glob(aom_path_format("%s/aomatmul-%d-*", parent, (int)pid).text, 0, NULL, &found) == 0;
+    aom_path_text path = aom_path_format("%s", any ? found.gl_pathv[0] : "");
     globfree(&found);
     return path;
 }
 
-static rig_path streams_of(pid_t pid)
+static aom_path_text streams_of(pid_t pid)
 {
-    rig_path path = scratch_under("/dev/shm", pid);
+    aom_path_text path = scratch_under("/dev/shm", pid);
     return path.text[0] ? path : scratch_under("/tmp", pid);
 }
 
 /* 0 until the stream has had a command. */
 static pid_t publisher(pid_t pid, const char *output)
 {
-    rig_path directory = streams_of(pid);
+    aom_path_text directory = streams_of(pid);
     aom_stream *stream = NULL;
     aom_trace_entry entry = {0};
     if (directory.text[0] && aom_stream_open(directory.text, output, &stream, NULL) == 0) {

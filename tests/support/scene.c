@@ -6,6 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "support/mock.h"
+
 int scene_setup(void **state)
 {
     scene *self = calloc(1, sizeof *self);
@@ -83,6 +85,16 @@ void scene_launch(scene *self)
     assert_ok(rig_daemon_launch(&self->daemon, &error));
 }
 
+void scene_launch_with(scene *self, const char *const *mocks)
+{
+    aom_error error;
+    scene_configure(self);
+    mock_preload(mocks);
+    int code = rig_daemon_launch(&self->daemon, &error);
+    unsetenv("LD_PRELOAD");
+    assert_ok(code);
+}
+
 void scene_start(scene *self)
 {
     scene_launch(self);
@@ -134,6 +146,23 @@ void scene_await_state(scene *self, const client *loop, const char *state)
 {
     aom_error error;
     assert_ok(rig_daemon_await_state(&self->daemon, loop->name, state, PATIENCE, &error));
+}
+
+void scene_await_reason(scene *self, const client *loop, const char *state, const char *part)
+{
+    aom_error error;
+    for (int64_t deadline = aom_now() + PATIENCE;; aom_sleep(AOM_MS)) {
+        json_t *status = NULL;
+        assert_ok(rig_daemon_status(&self->daemon, loop->name, &status, &error));
+        const char *reason = json_string_value(json_object_get(status, "reason"));
+        aom_path_text now = aom_path_format(
+            "%s: %s", json_string_value(json_object_get(status, "state")), reason ? reason : "");
+        json_decref(status);
+        if (strncmp(now.text, state, strlen(state)) == 0 && strstr(now.text, part))
+            return;
+        if (aom_now() > deadline)
+            fail_because("the loop is \"%s\", not %s because of \"%s\"", now.text, state, part);
+    }
 }
 
 void scene_await_count(scene *self, const client *loop, const char *counter, int64_t least)

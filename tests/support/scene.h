@@ -44,6 +44,8 @@ client *scene_add(scene *self, const char *name, size_t rows, size_t columns);
 void scene_configure(scene *self);
 /* Configures and starts the daemon, whose loops may be left waiting. */
 void scene_launch(scene *self);
+/* The same with libraries of tests/mock in its way: RIG_ARGV("spy", "plant"). */
+void scene_launch_with(scene *self, const char *const *mocks);
 /* Launches it, and joins every loop. */
 void scene_start(scene *self);
 /* Waits until the loop is closed, and opens the client's output and sync streams anew. */
@@ -58,6 +60,8 @@ void scene_freeze(scene *self);
 void scene_thaw(scene *self);
 
 void scene_await_state(scene *self, const client *loop, const char *state);
+/* The same, until its reason holds `part` too. */
+void scene_await_reason(scene *self, const client *loop, const char *state, const char *part);
 /* Waits until a counter, such as "rejected", is at least that. */
 void scene_await_count(scene *self, const client *loop, const char *counter, int64_t least);
 void scene_await_log(scene *self, const char *part);

@@ -10,9 +10,9 @@ void stored_enable(scene *self)
     snprintf(self->general, sizeof self->general, "state_dir = \"state\";\n");
 }
 
-rig_path stored_path(const client *loop, const char *name)
+aom_path_text stored_path(const client *loop, const char *name)
 {
-    return rig_path_format("%s/state/%s/%s", loop->scratch->files, loop->name, name);
+    return aom_path_format("%s/state/%s/%s", loop->scratch->files, loop->name, name);
 }
 
 finding stored_names(const client *loop)

@@ -7,7 +7,7 @@
 /* Before the daemon starts. */
 void stored_enable(scene *self);
 /* A file in the loop's folder. */
-rig_path stored_path(const client *loop, const char *name);
+aom_path_text stored_path(const client *loop, const char *name);
 /* The names in that folder, sorted, with a space after each. */
 finding stored_names(const client *loop);
 /* What `state` says of the overrides, which name each array and its checksum. */

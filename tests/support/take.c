@@ -66,7 +66,7 @@ void take_exchange(take *it)
 
 static bool has_begun(const take *it)
 {
-    rig_path draft;
+    aom_path_text draft;
     struct stat about;
     return files_matching(it->scene, "take.fits.*.part", &draft) > 0 &&
            stat(draft.text, &about) == 0 && about.st_size > 0;

@@ -10,8 +10,8 @@
 typedef struct take {
     scene *scene;
     client *loop;
-    rig_path file; /* take.fits */
-    double began;  /* in Unix time */
+    aom_path_text file; /* take.fits */
+    double began;       /* in Unix time */
     int64_t deadline;
     float (*commands)[TAKE_OUTPUTS]; /* by cnt0 */
 } take;

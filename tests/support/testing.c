@@ -72,6 +72,20 @@ char *read_file(const char *path, size_t *size)
     return bytes;
 }
 
+char *text_replaced(const char *text, const char *from, const char *to)
+{
+    assert_contains(text, from);
+    char *edited = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&edited, &size);
+    assert_non_null(out);
+    for (const char *at; (at = strstr(text, from)); text = at + strlen(from))
+        fprintf(out, "%.*s%s", (int)(at - text), text, to);
+    fputs(text, out);
+    assert_int_equal(fclose(out), 0);
+    return edited;
+}
+
 int scratch_setup(void **state)
 {
     char *directory = strdup("/tmp/aomatmul-test-XXXXXX");

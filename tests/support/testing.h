@@ -43,6 +43,8 @@ test_path data_file(const char *name);
 void write_file(const char *path, const void *bytes, size_t size);
 /* The caller frees the result, which ends in a NUL that *size (if wanted) does not count. */
 char *read_file(const char *path, size_t *size);
+/* With every `from`, of which there must be one, replaced. The caller frees it. */
+char *text_replaced(const char *text, const char *from, const char *to);
 
 /* A cmocka fixture whose state is the path (char *) of an empty directory. */
 int scratch_setup(void **state);

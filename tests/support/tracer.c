@@ -46,10 +46,10 @@ static int seize(tracer *self, pid_t thread)
 
 int tracer_attach(tracer *self, pid_t process, const char *name)
 {
-    rig_path tasks = rig_path_format("/proc/%d/task/", (int)process);
-    rig_path wanted = rig_path_format("%s\n", name);
+    aom_path_text tasks = aom_path_format("/proc/%d/task/", (int)process);
+    aom_path_text wanted = aom_path_format("%s\n", name);
     glob_t found = {0};
-    int code = glob(rig_path_format("%s*/comm", tasks.text).text, 0, NULL, &found) ? ESRCH : 0;
+    int code = glob(aom_path_format("%s*/comm", tasks.text).text, 0, NULL, &found) ? ESRCH : 0;
     for (size_t i = 0; code == 0 && i < found.gl_pathc; i++) {
         char *text = rig_read_text(found.gl_pathv[i]);
         if (text && strcmp(text, wanted.text) == 0)

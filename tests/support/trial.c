@@ -6,7 +6,6 @@
 #include "support/twin.h"
 
 #include "base/thread.h"
-#include "rig/hardware.h"
 
 enum {
     FRAMES = 300
@@ -103,8 +102,8 @@ static twin *prepare(scene *within, const trial *plan)
 {
     size_t modes = has(plan, AS_LARGE) ? 54 : 37;
     size_t actuators = has(plan, AS_LARGE) ? 2500 : has(plan, AS_WIDE) ? 21 : 61;
-    twin *self =
-        twin_add(within, plan->name, 283, modes, has(plan, WITH_PROJECTION) ? actuators : modes);
+    twin *self = twin_add(within, plan->name, has(plan, AS_QUADS) ? 284 : 283, modes,
+                          has(plan, WITH_PROJECTION) ? actuators : modes);
     self->type = plan->type ? plan->type : AOM_FLOAT32;
     self->publishes = has(plan, WITH_PUBLISH);
     self->outputs_first = has(plan, AS_OUTPUTS_FIRST);
@@ -112,6 +111,8 @@ static twin *prepare(scene *within, const trial *plan)
     design_control(self, plan);
     place(self, plan);
     twin_configure(self);
+    if (has(plan, AS_ON_GPU))
+        client_create_input_on_gpu(self->loop, self->type, SHAPE(1, self->model.pixels), false);
     return self;
 }
 
@@ -158,7 +159,7 @@ static void run(twin *self)
 static void slice(twin *self)
 {
     aom_error error;
-    rig_path name = rig_path_format("%s_progress", self->loop->name);
+    aom_path_text name = aom_path_format("%s_progress", self->loop->name);
     client_keys(self->loop, "progress = \"%s\"; slices = 3;", name.text);
     assert_ok(rig_camera_slice(&self->loop->camera, self->scene->scratch.streams, name.text, 3,
                                AOM_MS, &error));
@@ -167,9 +168,8 @@ static void slice(twin *self)
 void trials_run(scene *self, const trial *trials, size_t count)
 {
     const backend *wanted = self->parameter;
-    aom_error why;
-    if (strcmp(wanted->device, "cpu") != 0 && !rig_has_gpu(&why))
-        skip_because(why.message);
+    if (strcmp(wanted->device, "cpu") != 0)
+        gpu_require();
     twin *twins[SCENE_LOOPS];
     assert_true(count <= SCENE_LOOPS);
     for (size_t i = 0; i < count; i++) {
@@ -182,6 +182,8 @@ void trials_run(scene *self, const trial *trials, size_t count)
         run(twins[i]);
         if (trials[i].stages & AS_SLICED)
             assert_true(scene_number(self, twins[i]->loop, "readouts.early") > 0);
+        if (trials[i].stages & AS_IN_PLACE)
+            assert_true(scene_number(self, twins[i]->loop, "read_in_place") > FRAMES / 4);
         twin_free(twins[i]);
     }
 }

@@ -34,6 +34,9 @@ enum {
     AS_LARGE = 1 << 21,         /* 54 modes, and a projection that goes to the loop's engines */
     AS_WIDE = 1 << 22,          /* more modes than actuators */
     AS_SLICED = 1 << 23,        /* the camera announces its pixels as it reads them out */
+    AS_ON_GPU = 1 << 24,        /* the input is in GPU memory */
+    AS_QUADS = 1 << 25,         /* the pixels come in fours */
+    AS_IN_PLACE = 1 << 26,      /* the GPU must have read some frames itself */
 };
 
 typedef struct trial {

@@ -46,16 +46,17 @@ void tuning_fill(tuning *self, aom_array_key key, double number)
     self->has[key] = true;
 }
 
-rig_path tuning_save(const tuning *self, const client *loop, aom_array_key key)
+aom_path_text tuning_save(const tuning *self, const client *loop, aom_array_key key)
 {
     aom_error error;
-    rig_path path = rig_path_format("%s/%s.npy", loop->scratch->files, aom_array_roles[key].key);
+    aom_path_text path =
+        aom_path_format("%s/%s.npy", loop->scratch->files, aom_array_roles[key].key);
     aom_array array = {AOM_FLOAT64, tuning_shape(self, key), (void *)self->value[key]};
     assert_ok(rig_write_npy(path.text, &array, &error));
     return path;
 }
 
-rig_path tuning_draw_file(tuning *self, client *loop, aom_array_key key)
+aom_path_text tuning_draw_file(tuning *self, client *loop, aom_array_key key)
 {
     tuning_draw(self, loop, key);
     return tuning_save(self, loop, key);

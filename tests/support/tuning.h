@@ -28,9 +28,9 @@ aom_shape tuning_shape(const tuning *self, aom_array_key key);
 void tuning_draw(tuning *self, client *loop, aom_array_key key);
 void tuning_fill(tuning *self, aom_array_key key, double number);
 /* Writes the array to the scratch file "KEY.npy". */
-rig_path tuning_save(const tuning *self, const client *loop, aom_array_key key);
+aom_path_text tuning_save(const tuning *self, const client *loop, aom_array_key key);
 /* Both of those. */
-rig_path tuning_draw_file(tuning *self, client *loop, aom_array_key key);
+aom_path_text tuning_draw_file(tuning *self, client *loop, aom_array_key key);
 /* Writes it to a float32 stream, which is created if it is absent or has another size. */
 void tuning_write(const tuning *self, const client *loop, aom_array_key key, const char *stream);
 

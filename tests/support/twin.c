@@ -69,9 +69,9 @@ double *twin_draw(twin *self, model_key key, double least, double most)
     return values;
 }
 
-static rig_path name_for(const twin *self, const char *part, const char *ending)
+static aom_path_text name_for(const twin *self, const char *part, const char *ending)
 {
-    return rig_path_format("%s_%s%s", self->loop->name, part, ending);
+    return aom_path_format("%s_%s%s", self->loop->name, part, ending);
 }
 
 static bool is_matrix(model_key key)
@@ -79,7 +79,7 @@ static bool is_matrix(model_key key)
     return key == MODEL_MATRIX || key == MODEL_PROJECTION || key == MODEL_RESPONSE;
 }
 
-rig_path twin_save(const twin *self, model_key key)
+aom_path_text twin_save(const twin *self, model_key key)
 {
     const model *design = &self->model;
     size_t count = model_length(design, key);
@@ -92,7 +92,7 @@ rig_path twin_save(const twin *self, model_key key)
     aom_array array = {AOM_FLOAT64, is_matrix(key) ? shape : SHAPE(count), values};
 
     aom_error error;
-    rig_path path =
+    aom_path_text path =
         rig_scratch_file(self->loop->scratch, name_for(self, keys[key].name, ".npy").text);
     assert_ok(rig_write_npy(path.text, &array, &error));
     free(values);

@@ -40,7 +40,7 @@ void twin_free(twin *self);
 /* Configures one of the model's arrays with random values that float32 holds exactly. */
 double *twin_draw(twin *self, model_key key, double least, double most);
 /* Writes one of the model's arrays to a file. */
-rig_path twin_save(const twin *self, model_key key);
+aom_path_text twin_save(const twin *self, model_key key);
 
 /* Creates the streams, with the offset on the mirror, and turns the model into keys. An array whose
  * elements are all equal is given as a number. */

@@ -146,22 +146,35 @@ static void quantised_tiles_keep_their_nulls(void **state)
     aom_array_free(&array);
 }
 
-static void impossible_tile_sizes_are_refused(void **state)
+static void impossible_sizes_are_refused(void **state)
 {
-    static const struct {
-        const char *key;
-        long value;
-    } cases[] = {{"ZTILE1", 0}, {"ZTILE2", 0}, {"ZTILE1", 1L << 62}, {"ZNAXIS1", 0}, {"ZVAL1", 0}};
+    /* A keyword, and the card that takes its place. */
+    static const char *const cases[][2] = {
+        {"ZTILE1", "ZTILE1  = 0"},
+        {"ZTILE2", "ZTILE2  = 0"},
+        {"ZTILE1", "ZTILE1  = 4611686018427387904"},
+        {"ZNAXIS1", "ZNAXIS1 = 0"},
+        {"ZVAL1", "ZVAL1   = 0"},
+        {"ZTILE1", "ZTILE1  = 1E-1"},
+        {"ZVAL1", "ZVAL1   = 1.0D-1"},
+        {"ZTILE1", "ztile1  = 0"},
+        {"ZTILE1", "HIERARCH ZTILE1 = 0"},
+        {"ZVAL1", "ZVAL1= 0"},
+        {"NAXIS2", "NAXIS2  = '1'"},
+        {"NAXIS2", "NAXIS2  = -1"},
+        {"NAXIS2", "COMMENT"},
+        {"TFIELDS", "TFIELDS = 2147483648"},
+    };
     int16_t values[PIXELS] = {0};
     test_path path = path_in(*state, "a.fits.fz");
     for (size_t i = 0; i < COUNT(cases); i++) {
         write_tiled(path.text, (tiling){RICE_1, SHORT_IMG, TSHORT, .tile_rows = 1}, values);
         size_t size;
-        char *bytes = read_file(path.text, &size), value[21];
-        char *card = strstr(bytes, cases[i].key);
+        char *bytes = read_file(path.text, &size);
+        char *card = strstr(bytes, cases[i][0]);
         assert_non_null(card);
-        snprintf(value, sizeof value, "%20ld", cases[i].value);
-        memcpy(card + 10, value, 20);
+        memset(card, ' ', 80);
+        memcpy(card, cases[i][1], strlen(cases[i][1]));
         write_file(path.text, bytes, size);
         free(bytes);
         assert_refused(path.text, "out of range");
@@ -222,7 +235,7 @@ int main(void)
         scratch_test(integer_tiles_are_exact),
         scratch_test(lossless_tiles_keep_special_floats),
         scratch_test(quantised_tiles_keep_their_nulls),
-        scratch_test(impossible_tile_sizes_are_refused),
+        scratch_test(impossible_sizes_are_refused),
         scratch_test(threads_load_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

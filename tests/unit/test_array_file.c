@@ -33,7 +33,7 @@ static void other_things_are_refused_with_the_cause(void **state)
     write_file(path.text, "", 0);
     assert_refused(path.text, "empty");
     write_file(path.text, "version 1\n", 10);
-    assert_refused(path.text, "neither a FITS nor a .npy");
+    assert_refused(path.text, "neither FITS, .npy nor a table");
     write_file(path.text, "PK\3\4....", 8);
     assert_refused(path.text, ".npz");
     path = path_in(*state, "pipe");

@@ -140,12 +140,28 @@ static void impossible_headers_are_refused(void **state)
     assert_refused(path.text, "impossibly long");
     write_image(path.text, 24, SHAPE(2), "", six);
     assert_refused(path.text, "BITPIX");
+    write_image(path.text, -32, SHAPE(2), "PCOUNT=1", six);
+    assert_refused(path.text, "PCOUNT must be 0");
     /* More data than the header admits to. */
     remove(path.text);
     float many[1000];
     random_fill(&(uint64_t){1}, many, COUNT(many));
     append_hdu(path.text, "SIMPLE=T BITPIX=-32 NAXIS=1 NAXIS1=2", many, 4, COUNT(many));
     assert_refused(path.text, "is not an HDU");
+}
+
+static void the_next_header_is_never_read_as_pixels(void **state)
+{
+    static const char *const counts[] = {"PCOUNT=0 GCOUNT=0", "PCOUNT=-4 GCOUNT=1"};
+    test_path path = path_in(*state, "a.fits");
+    for (size_t i = 0; i < COUNT(counts); i++) {
+        char cards[128];
+        snprintf(cards, sizeof cards, "XTENSION='IMAGE' BITPIX=8 NAXIS=1 NAXIS1=4 %s", counts[i]);
+        write_image(path.text, 8, (aom_shape){0}, "", NULL);
+        append_hdu(path.text, cards, NULL, 1, 0);
+        append_image(path.text, 8, SHAPE(1), "", "x");
+        assert_refused(path.text, "HDU 1 is damaged");
+    }
 }
 
 static void zeros_after_the_last_hdu_are_ignored(void **state)
@@ -167,6 +183,7 @@ int main(void)
         scratch_test(hdus_are_chosen_by_size_number_or_name),
         scratch_test(a_cut_anywhere_is_refused),
         scratch_test(impossible_headers_are_refused),
+        scratch_test(the_next_header_is_never_read_as_pixels),
         scratch_test(zeros_after_the_last_hdu_are_ignored),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

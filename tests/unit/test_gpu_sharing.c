@@ -61,6 +61,30 @@ static void check_beside(const subject *any, aom_engine_kind steady, aom_engine_
     trial_close(&other.trial);
 }
 
+/* Told nothing of each other, the first keeps every multiprocessor and the second gets none. */
+static void a_kernel_that_never_answers_is_given_up(void **state)
+{
+    subject steady = *(const subject *)*state, starved = steady;
+    subject_require(&steady);
+    aom_error error;
+    assert_ok(aom_devices_create(&starved.shared, &error));
+    trial it = trial_open(subject_create(&starved, 1, AOM_AXIS_AUTO),
+                          problem_create(modest, PROBLEM_BY_ROWS, 2));
+    neighbour other = {.trial = trial_open(subject_create(&steady, 1, AOM_AXIS_AUTO),
+                                           problem_create(modest, PROBLEM_BY_ROWS, 1))};
+    trial_run(&other.trial, 1);
+    assert_ok(aom_thread_start(&other.thread, "neighbour", keep_multiplying, &other, &error));
+    int code = problem_run(&it.problem, it.multiplier, it.matrix, &error);
+    other.stop = true;
+    pthread_join(other.thread, NULL);
+    assert_int_equal(code, EIO);
+    assert_contains(error.message, "has not answered");
+    assert_int_equal(other.error.code, 0);
+    trial_close(&other.trial);
+    trial_close(&it);
+    aom_devices_destroy(starved.shared);
+}
+
 static void resident_comes_and_goes_beside_resident(void **state)
 {
     check_beside(*state, AOM_ENGINE_RESIDENT, AOM_ENGINE_RESIDENT);
@@ -152,6 +176,7 @@ int main(void)
         subject_test(two_gpus_work_together, card),
         subject_test(too_many_partitions_are_refused_and_free_the_card, card),
         subject_test(one_thread_alternates_between_two_multipliers, card),
+        subject_test(a_kernel_that_never_answers_is_given_up, card),
         subject_test(resident_comes_and_goes_beside_resident, card),
         subject_test(cublas_comes_and_goes_beside_resident, card),
         subject_test(resident_comes_and_goes_beside_cublas, card),

@@ -6,7 +6,8 @@
 
 static const char *nearest(const char *typed)
 {
-    static const char *const words[] = {"output", "outputs", "reference", "isa", "handshake.gate"};
+    static const char *const words[] = {"output",         "outputs", "reference", "isa",
+                                        "handshake.gate", "dark",    "flat"};
     aom_speller speller = {.typed = typed};
     for (size_t i = 0; i < COUNT(words); i++)
         aom_speller_offer(&speller, words[i]);
@@ -19,6 +20,8 @@ static void the_nearest_word_is_offered_if_it_is_near(void **state)
         {"refrence", "reference"}, {"REFERENCE", "reference"}, {"ouptut", "output"},
         {"outputss", "outputs"},   {"gate", "handshake.gate"}, {"iso", "isa"},
         {"ref", "(none)"},         {"gain", "(none)"},         {"", "(none)"},
+        {"falt", "flat"},          {"gaet", "handshake.gate"}, {"filter.gate", "handshake.gate"},
+        {"clip.dark", "dark"},
     };
     (void)state;
     for (size_t i = 0; i < COUNT(pairs); i++)

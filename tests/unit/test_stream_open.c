@@ -138,12 +138,16 @@ static void the_geometry_is_kept_privately(void **state)
     aom_error error;
     raw_stream raw = raw_create(*state, "s", (raw_recipe){.write_log = true, .history = 2});
     aom_stream *stream = must_open(*state, "s");
-    memset(raw.bytes + AT_NAXIS, 0xff, AT_CREATIONTIME - AT_NAXIS);
+    memset(raw.bytes + AT_IMAGETYPE, 0xff, AT_CREATIONTIME - AT_IMAGETYPE);
     memset(raw.bytes + AT_ATIME, 0xff, 384 - AT_ATIME);
     uint16_t pixels[35] = {[34] = 9}, found[35];
     assert_ok(aom_stream_write(stream, pixels, NULL, &error));
     assert_ok(aom_stream_read(stream, found, NULL, 0, &error));
     assert_memory_equal(found, pixels, sizeof pixels);
+    /* With other sizes or another type, the pixels may mean something else. */
+    memset(raw.bytes + AT_NAXIS, 0xff, AT_IMAGETYPE - AT_NAXIS);
+    assert_int_equal(aom_stream_read(stream, found, NULL, 0, &error), ESTALE);
+    assert_int_equal(aom_stream_write(stream, pixels, NULL, &error), ESTALE);
     assert_int_equal(aom_stream_describe(stream)->frame_pixels, 35);
     aom_stream_close(stream);
     raw_close(&raw);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "loop/law/gpu_calibration.h"
 #include "loop/law/vectors.h"
 #include "support/testing.h"
 
@@ -141,6 +142,25 @@ static void the_command_is_scaled_and_then_offset(void **state)
     assert_false(finishes(&(aom_parameters){.modes = 1, .alpha = 2}, &(float){FLT_MAX}));
 }
 
+static void the_digest_is_that_of_the_pixels_as_float32(void **state)
+{
+    (void)state;
+    static uint16_t shorts[MOST];
+    static float floats[MOST];
+    uint32_t expected[MOST + 1] = {0};
+    for (uint32_t i = 0; i < MOST; i++) {
+        shorts[i] = (uint16_t)(40503 * (i + 1));
+        floats[i] = shorts[i];
+        uint32_t bits;
+        memcpy(&bits, &floats[i], sizeof bits);
+        expected[i + 1] = expected[i] + AOM_DIGEST(bits, i);
+    }
+    for (const size_t *length = lengths; length < lengths + COUNT(lengths); length++) {
+        assert_int_equal(aom_digest(floats, AOM_FLOAT32, *length), expected[*length]);
+        assert_int_equal(aom_digest(shorts, AOM_UINT16, *length), expected[*length]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -148,6 +168,7 @@ int main(void)
         cmocka_unit_test(one_bad_pixel_anywhere_is_noticed),
         cmocka_unit_test(a_difference_that_overflows_is_noticed),
         cmocka_unit_test(the_command_is_scaled_and_then_offset),
+        cmocka_unit_test(the_digest_is_that_of_the_pixels_as_float32),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -44,7 +44,7 @@ static int fetch_status(const bench_options *options, json_t **status, aom_error
 static int open_sync(const json_t *status, const char *loop, aom_stream **sync, aom_error *error)
 {
     int code = aom_stream_open_read_only(bench_text(status, "shm_dir"),
-                                         rig_path_format("%s_sync", loop).text, sync, error);
+                                         aom_path_format("%s_sync", loop).text, sync, error);
     if (code != 0)
         return code;
     const aom_stream_info *info = aom_stream_describe(*sync);

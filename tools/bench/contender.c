@@ -95,12 +95,12 @@ int bench_contender_start(bench_contender *contender, const bench_options *optio
         snprintf(name, sizeof contender->name, "%s", contender->echoes ? "host" : "tuned");
 
     int code = rig_camera_create(&contender->camera, scratch->streams,
-                                 rig_path_format("%s_wfs", name).text,
+                                 aom_path_format("%s_wfs", name).text,
                                  contender->modal ? AOM_UINT16 : AOM_FLOAT32,
                                  &(aom_shape){2, {1, workload->columns}}, error);
     if (code == 0 && options->slices > 0)
         code = rig_camera_slice(&contender->camera, scratch->streams,
-                                rig_path_format("%s_progress", name).text, options->slices,
+                                aom_path_format("%s_progress", name).text, options->slices,
                                 (int64_t)options->readout_us * AOM_US, error);
     if (code != 0)
         return code;
@@ -111,7 +111,7 @@ int bench_contender_start(bench_contender *contender, const bench_options *optio
                              : start_daemon(contender, options, placement, scratch, error);
     if (code == 0)
         code = rig_camera_watch(&contender->camera, scratch->streams,
-                                rig_path_format("%s_dm", name).text, error);
+                                aom_path_format("%s_dm", name).text, error);
     return code;
 }
 

@@ -38,7 +38,7 @@ static void enlist(bench_contest *contest)
 /* One after another, so that only one daemon at a time holds a second copy of the matrix. */
 static int start_all(bench_contest *contest, const rig_scratch *scratch, aom_error *error)
 {
-    rig_path matrix = rig_scratch_file(scratch, BENCH_MATRIX_FILE);
+    aom_path_text matrix = rig_scratch_file(scratch, BENCH_MATRIX_FILE);
     int code = bench_workload_write_matrix(&contest->workload, matrix.text, error);
     if (code == 0 && contest->workload.modes > 0)
         code = bench_modal_write_files(&contest->workload, scratch, error);

@@ -48,11 +48,11 @@ static int open_streams(bench_echo *self, const char *directory, const char *nam
                         aom_error *error)
 {
     aom_stream_spec spec = {.type = AOM_FLOAT32, .shape = {2, {1, rows}}};
-    int code = aom_stream_create(directory, rig_path_format("%s_dm", name).text, &spec,
+    int code = aom_stream_create(directory, aom_path_format("%s_dm", name).text, &spec,
                                  &self->output, error);
     if (code == 0)
         code =
-            aom_stream_open(directory, rig_path_format("%s_wfs", name).text, &self->input, error);
+            aom_stream_open(directory, aom_path_format("%s_wfs", name).text, &self->input, error);
     if (code != 0)
         return code;
     size_t columns = aom_stream_describe(self->input)->frame_pixels;

@@ -57,9 +57,9 @@ static float *draw(const bench_workload *workload, part which)
     return values;
 }
 
-static rig_path file_of(const rig_scratch *scratch, part which)
+static aom_path_text file_of(const rig_scratch *scratch, part which)
 {
-    return rig_scratch_file(scratch, rig_path_format("modal_%s.npy", parts[which].key).text);
+    return rig_scratch_file(scratch, aom_path_format("modal_%s.npy", parts[which].key).text);
 }
 
 int bench_modal_write_files(const bench_workload *workload, const rig_scratch *scratch,

@@ -14,7 +14,7 @@
 int bench_host_memory(pid_t daemon, double *megabytes, aom_error *error)
 {
     static const char label[] = "VmRSS:";
-    rig_path path = rig_path_format("/proc/%d/status", (int)daemon);
+    aom_path_text path = aom_path_format("/proc/%d/status", (int)daemon);
     char *status = rig_read_text(path.text);
     const char *line = status ? strstr(status, label) : NULL;
     int code = line ? 0 : aom_fail(error, EIO, "%s does not give the daemon's memory", path.text);

@@ -106,7 +106,7 @@ int bench_swaps_play(bench_turn *turn, const bench_options *options,
                      const bench_placement *placement, const char *directory, aom_error *error)
 {
     run self = {.turn = turn};
-    int code = aom_stream_open(directory, rig_path_format("%s_sync", turn->contender->name).text,
+    int code = aom_stream_open(directory, aom_path_format("%s_sync", turn->contender->name).text,
                                &self.sync, error);
     for (size_t i = 0; code == 0 && i < 2; i++) {
         self.workloads[i] = (bench_workload){turn->workload->rows, turn->workload->columns,

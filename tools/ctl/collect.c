@@ -3,8 +3,8 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "ctl/progress.h"
 #include "ctl/signals.h"
+#include "kit/progress.h"
 
 /* How long a daemon that was asked to end may stay silent. */
 #define GRACE_MS 5000
@@ -20,7 +20,7 @@ typedef struct collection {
     aom_control *control;
     const ctl_tap *tap;
     struct pollfd watched[WATCHED];
-    ctl_progress meter;
+    kit_progress meter;
     bool cancelled, interrupted;
 } collection;
 
@@ -61,7 +61,7 @@ static int step(collection *it, aom_message *result, aom_error *error)
     aom_progress progress = {0};
     int code = aom_control_receive(it->control, result, &progress, error);
     if (code == 0 && !result->body)
-        ctl_progress_show(&it->meter, progress);
+        kit_progress_show(&it->meter, progress);
     return code;
 }
 
@@ -86,7 +86,7 @@ int ctl_collect(ctl_session *session, aom_message *request, const ctl_tap *tap, 
     /* The reply may have overtaken what was written before it. */
     while (read_tap(&it))
         continue;
-    ctl_progress_end(&it.meter);
+    kit_progress_end(&it.meter);
     close(it.watched[SIGNALS].fd);
     if (interrupted)
         *interrupted = it.interrupted;

@@ -3,12 +3,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include <aomatmul/stream.h>
 #include <aomatmul/version.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "ctl/commands.h"
 #include "ctl/options.h"
-#include "ctl/print.h"
 
 enum {
     GO_ON = -1,
@@ -29,7 +30,7 @@ static void print_help(void)
          "  -h, --help         this text\n"
          "  -V, --version      the version\n"
          "\n"
-         "A FILE to read is FITS or .npy; \"file.fits[2]\" names an HDU.\n"
+         "A FILE to read is FITS, .npy or text; \"file.fits[2]\" names an HDU.\n"
          "A VALUE is a number, true, false, none, a word, stream:NAME or a FILE.\n"
          "WAY is outputs-first or inputs-first, for `matrix` or --modes.\n"
          "S is the seconds to wait for a usable frame; default 10.\n"
@@ -38,7 +39,7 @@ static void print_help(void)
 }
 
 /* The exit status, or GO_ON. */
-static int take_option(ctl_session *session, int code)
+static int take_option(ctl_session *session, int code, const char *word)
 {
     aom_error error;
     switch (code) {
@@ -54,7 +55,10 @@ static int take_option(ctl_session *session, int code)
     case 'V':
         puts("aomatmul-ctl " AOM_VERSION);
         return 0;
+    case ':':
     case '?':
+        aom_log(AOM_LOG_ERROR, code == ':' ? "option %s requires an argument" : "invalid option %s",
+                word);
         fputs("Usage: aomatmul-ctl [-s SOCKET] [--json] COMMAND; --help says more\n", stderr);
         return CTL_WRONG_USAGE;
     default:
@@ -78,15 +82,18 @@ static int read_arguments(int argc, char **argv, ctl_session *session, int *coun
             ctl_options[i].name, ctl_options[i].kind == CTL_FLAG ? no_argument : required_argument,
             NULL, FIRST_OPTION + i};
     int status = GO_ON;
+    /* Its own messages would print an argument as it is. */
+    opterr = 0;
     for (int code = 0; status == GO_ON && code != -1 && optind < argc;) {
         double number;
+        const char *word = argv[optind];
         /* getopt would take a negative number for options. */
         if (ctl_parse_number(argv[optind], &number))
             argv[++*count] = argv[optind++];
-        else if ((code = getopt_long(argc, argv, "-s:hV", options, NULL)) == WORD)
+        else if ((code = getopt_long(argc, argv, "-:s:hV", options, NULL)) == WORD)
             argv[++*count] = optarg;
         else if (code != -1)
-            status = take_option(session, code);
+            status = take_option(session, code, word);
     }
     while (optind < argc)
         argv[++*count] = argv[optind++];
@@ -102,10 +109,8 @@ static int run(ctl_session *session, int count, char **words)
         aom_error_set_system(&error, errno, "cannot write the output");
         status = CTL_FAILED;
     }
-    if (status != 0) {
-        ctl_defuse(error.message);
+    if (status != 0)
         aom_log(AOM_LOG_ERROR, "%s", error.message);
-    }
     return status;
 }
 
@@ -115,8 +120,10 @@ int main(int argc, char **argv)
     ctl_session session = {.socket = socket && *socket ? socket : AOM_DEFAULT_SOCKET,
                            .options = json_object()};
     int count = 0, status = read_arguments(argc, argv, &session, &count);
+    aom_stream_guard();
     if (status == GO_ON)
         status = run(&session, count, argv + 1);
     json_decref(session.options);
+    aom_log_flush(AOM_NEVER);
     return status;
 }

@@ -110,8 +110,8 @@ static int explain_load(const rig_process *control, const char *log, aom_error *
 static int observe_a_load(observer *self, aom_error *error)
 {
     const demo_stage *stage = self->stage;
-    rig_path matrix = rig_scratch_file(&stage->scratch, DEMO_SECOND_MATRIX);
-    rig_path log = rig_scratch_file(&stage->scratch, "ctl.log");
+    aom_path_text matrix = rig_scratch_file(&stage->scratch, DEMO_SECOND_MATRIX);
+    aom_path_text log = rig_scratch_file(&stage->scratch, "ctl.log");
     rig_process control;
     self->night->load_began = self->night->frames;
     int code = rig_process_start(&control,

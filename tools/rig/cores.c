@@ -14,7 +14,7 @@ typedef struct place {
 static long topology(int core, const char *name, long otherwise)
 {
     char *text = rig_read_text(
-        rig_path_format("/sys/devices/system/cpu/cpu%d/topology/%s", core, name).text);
+        aom_path_format("/sys/devices/system/cpu/cpu%d/topology/%s", core, name).text);
     long first = text ? strtol(text, NULL, 10) : otherwise;
     free(text);
     return first;

@@ -20,9 +20,9 @@ enum {
 int rig_daemon_configure(rig_daemon *daemon, const rig_scratch *scratch, const char *name,
                          const char *loops, aom_error *error)
 {
-    *daemon = (rig_daemon){.config = rig_path_format("%s/%s.conf", scratch->files, name),
-                           .socket = rig_path_format("%s/%s.sock", scratch->streams, name),
-                           .log = rig_path_format("%s/%s.log", scratch->files, name)};
+    *daemon = (rig_daemon){.config = aom_path_format("%s/%s.conf", scratch->files, name),
+                           .socket = aom_path_format("%s/%s.sock", scratch->streams, name),
+                           .log = aom_path_format("%s/%s.log", scratch->files, name)};
     FILE *file = fopen(daemon->config.text, "we");
     if (!file)
         return aom_fail_system(error, errno, "cannot create %s", daemon->config.text);

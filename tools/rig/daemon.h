@@ -10,7 +10,7 @@
 /* All zeros may be stopped. */
 typedef struct rig_daemon {
     rig_process process;
-    rig_path config, socket, log;
+    aom_path_text config, socket, log;
 } rig_daemon;
 
 /* Writes NAME.conf among the scratch files, so that paths in it are relative to those. `loops` is

@@ -1,23 +1,11 @@
 #include "rig/file.h"
 
 #include <fcntl.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "array/save.h"
-
-rig_path rig_path_format(const char *format, ...)
-{
-    rig_path path;
-    va_list args;
-    va_start(args, format);
-    if ((size_t)vsnprintf(path.text, sizeof path.text, format, args) >= sizeof path.text)
-        path.text[0] = '\0';
-    va_end(args);
-    return path;
-}
 
 char *rig_read_descriptor(int fd)
 {

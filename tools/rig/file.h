@@ -1,19 +1,10 @@
-/* Paths, and whole files. */
+/* Whole files. */
 #ifndef RIG_FILE_H
 #define RIG_FILE_H
 
-#include <limits.h>
-
 #include <aomatmul/array.h>
 
-#include "base/error.h"
-
-typedef struct rig_path {
-    char text[PATH_MAX];
-} rig_path;
-
-/* Empty if it would be too long, so that using it fails. */
-rig_path rig_path_format(const char *format, ...) AOM_PRINTF(1, 2);
+#include "base/path.h"
 
 /* A string that the caller frees; NULL if it cannot be read. Works under /proc and /sys too. */
 char *rig_read_text(const char *path);

@@ -8,6 +8,7 @@
 #include <sys/utsname.h>
 
 #include "engine/engine.h"
+#include "engine/gpu_identity.h"
 #include "rig/file.h"
 
 bool rig_has_gpu(aom_error *why)
@@ -32,21 +33,13 @@ static rig_name processor_model(void)
     return name;
 }
 
-/* Straight from the driver, which numbers cards as the daemon does and opens none of them. */
-static rig_name gpu_model(int number)
+static rig_name gpu_model(int device)
 {
-    const rig_name unknown = {"unknown GPU"};
-    void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
-    if (!driver)
-        return unknown;
-    int (*start)(unsigned) = dlsym(driver, "cuInit");
-    int (*find)(int *, int) = dlsym(driver, "cuDeviceGet");
-    int (*describe)(char *, int, int) = dlsym(driver, "cuDeviceGetName");
-    rig_name name = {""};
-    int card = 0;
-    bool known = start && find && describe && start(0) == 0 && find(&card, number) == 0 &&
-                 describe(name.text, (int)sizeof name.text - 1, card) == 0;
-    return known ? name : unknown;
+    rig_name name = {"unknown GPU"};
+    aom_gpu_identity gpu;
+    if (aom_gpu_identify(device, &gpu))
+        snprintf(name.text, sizeof name.text, "%s", gpu.model);
+    return name;
 }
 
 rig_name rig_device_model(int device)
@@ -57,19 +50,16 @@ rig_name rig_device_model(int device)
 /* NVML numbers cards in its own order, so the card is looked up by its place on the bus. */
 static bool ask_manager(int device, const char *question, void *answer)
 {
-    void *driver = device != AOM_HOST ? dlopen("libcuda.so.1", RTLD_LAZY) : NULL;
-    void *manager = driver ? dlopen("libnvidia-ml.so.1", RTLD_LAZY) : NULL;
+    aom_gpu_identity gpu;
+    bool known = device != AOM_HOST && aom_gpu_identify(device, &gpu);
+    void *manager = known ? dlopen("libnvidia-ml.so.1", RTLD_LAZY) : NULL;
     if (!manager)
         return false;
-    int (*start)(unsigned) = dlsym(driver, "cuInit");
-    int (*locate)(char *, int, int) = dlsym(driver, "cuDeviceGetPCIBusId");
     int (*manage)(void) = dlsym(manager, "nvmlInit_v2");
     int (*find)(const char *, void **) = dlsym(manager, "nvmlDeviceGetHandleByPciBusId_v2");
     int (*ask)(void *, void *) = dlsym(manager, question);
-    char place[32];
     void *card = NULL;
-    return start && locate && manage && find && ask && start(0) == 0 &&
-           locate(place, sizeof place, device) == 0 && manage() == 0 && find(place, &card) == 0 &&
+    return manage && find && ask && manage() == 0 && find(gpu.bus_id, &card) == 0 &&
            ask(card, answer) == 0;
 }
 

@@ -19,7 +19,7 @@ enum {
     KILLED = 128
 };
 
-int rig_program_find(const char *name, rig_path *path, aom_error *error)
+int rig_program_find(const char *name, aom_path_text *path, aom_error *error)
 {
     char directory[PATH_MAX] = "";
     if (readlink("/proc/self/exe", directory, sizeof directory - 1) < 0)
@@ -27,9 +27,9 @@ int rig_program_find(const char *name, rig_path *path, aom_error *error)
     char *slash = strrchr(directory, '/');
     if (slash)
         *slash = '\0';
-    *path = rig_path_format("%s/%s", directory, name);
+    *path = aom_path_format("%s/%s", directory, name);
     if (access(path->text, X_OK) != 0)
-        *path = rig_path_format("%s/../../bin/%s", directory, name);
+        *path = aom_path_format("%s/../../bin/%s", directory, name);
     if (access(path->text, X_OK) != 0)
         return aom_fail(error, ENOENT, "cannot find %s in %s; build it with `make`", name,
                         directory);
@@ -56,7 +56,7 @@ static _Noreturn void become(const char *path, const char *const *argv, pid_t pa
 
 static int spawn(rig_process *process, const char *const *argv, int out, int err, aom_error *error)
 {
-    rig_path path = rig_path_format("%s", argv[0]);
+    aom_path_text path = aom_path_format("%s", argv[0]);
     int code = strchr(argv[0], '/') ? 0 : rig_program_find(argv[0], &path, error);
     if (code != 0)
         return code;

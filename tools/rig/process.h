@@ -9,7 +9,7 @@
 #include "rig/file.h"
 
 /* A program of the same build as this one: beside it, or in ../../bin as seen from a test. */
-int rig_program_find(const char *name, rig_path *path, aom_error *error);
+int rig_program_find(const char *name, aom_path_text *path, aom_error *error);
 
 /* All zeros is a process that is not running. */
 typedef struct rig_process {

@@ -98,7 +98,7 @@ void rig_scratch_remove(rig_scratch *scratch)
     *scratch = (rig_scratch){0};
 }
 
-rig_path rig_scratch_file(const rig_scratch *scratch, const char *name)
+aom_path_text rig_scratch_file(const rig_scratch *scratch, const char *name)
 {
-    return rig_path_format("%s/%s", scratch->files, name);
+    return aom_path_format("%s/%s", scratch->files, name);
 }

@@ -19,6 +19,6 @@ int rig_scratch_create(rig_scratch *scratch, size_t file_bytes, aom_error *error
 /* Returns once both are gone. */
 void rig_scratch_remove(rig_scratch *scratch);
 /* A path under `files`. */
-rig_path rig_scratch_file(const rig_scratch *scratch, const char *name);
+aom_path_text rig_scratch_file(const rig_scratch *scratch, const char *name);
 
 #endif

@@ -13,6 +13,7 @@
 #include "engine/block.h"
 #include "engine/cpu/cpu.h"
 #include "engine/cpu/host_block.h"
+#include "engine/cpu/lapack.h"
 #include "engine/cpu/subnormals.h"
 
 /* By columns, sgemv keeps a single running sum for each row, whose rounding error reaches 1e-5 on
@@ -133,12 +134,5 @@ const char *aom_blas_avx2_core(void)
 void aom_blas_tune_environment(void)
 {
     setenv("OPENBLAS_NUM_THREADS", "1", 0);
-#if defined(__x86_64__)
-    /* OpenBLAS goes by model number, and gives a processor newer than itself its SSE kernels. */
-    if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
-        __builtin_cpu_supports("avx512dq"))
-        setenv("OPENBLAS_CORETYPE", "SkylakeX", 0);
-    else if (aom_isa_is_present(AOM_ISA_AVX2))
-        setenv("OPENBLAS_CORETYPE", aom_blas_avx2_core(), 0);
-#endif
+    aom_lapack_choose_kernels();
 }

@@ -6,15 +6,6 @@
 #include "base/memory.h"
 #include "engine/cuda/resident_kernel.h"
 
-int aom_cuda_check(cudaError_t status, const char *doing, aom_error *error)
-{
-    if (status == cudaSuccess)
-        return 0;
-    cudaGetLastError();
-    return aom_fail(error, status == cudaErrorMemoryAllocation ? ENOMEM : EIO, "%s: %s", doing,
-                    cudaGetErrorString(status));
-}
-
 static cudaError_t create_pool(aom_card *card)
 {
     struct cudaMemPoolProps properties = {
@@ -82,6 +73,24 @@ static int most_streams(void)
     return (int)(setting ? aom_min_size(strtoul(setting, NULL, 10), 32) : 8) - 1;
 }
 
+static int create_stream(aom_card *card, cudaStream_t *stream, int queues, aom_error *error)
+{
+    aom_card_quiet_begin(card);
+    cudaError_t status = cudaSetDevice(card->device);
+    if (!status)
+        status = cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking);
+    aom_card_quiet_end(card);
+    card->streams += status ? 0 : queues;
+    return aom_cuda_check(status, "cannot create a CUDA stream", error);
+}
+
+int aom_card_add_stream(aom_card *card, cudaStream_t *stream, aom_error *error)
+{
+    if (card->users > 0 && card->streams >= most_streams())
+        return aom_fail(error, EBUSY, "its partitions use all CUDA_DEVICE_MAX_CONNECTIONS queues");
+    return create_stream(card, stream, 1, error);
+}
+
 int aom_card_join(aom_card *card, aom_card_user *user, int streams, aom_error *error)
 {
     if (card->users > 0 &&
@@ -90,18 +99,13 @@ int aom_card_join(aom_card *card, aom_card_user *user, int streams, aom_error *e
                         "more than %d partitions on one GPU; each needs a multiprocessor and one "
                         "(with cublas, two) of its CUDA_DEVICE_MAX_CONNECTIONS queues",
                         card->users);
-    aom_card_quiet_begin(card);
-    cudaError_t status = cudaSetDevice(card->device);
-    if (!status)
-        status = cudaStreamCreateWithFlags(&user->stream, cudaStreamNonBlocking);
-    aom_card_quiet_end(card);
-    if (!status) {
+    int code = create_stream(card, &user->stream, streams, error);
+    if (code == 0) {
         user->card = card;
         user->streams = streams;
-        card->streams += streams;
         card->users++;
     }
-    return aom_cuda_check(status, "cannot create a CUDA stream", error);
+    return code;
 }
 
 void aom_card_leave(aom_card_user *user)

@@ -5,8 +5,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include <cuda_runtime_api.h>
-
+#include "engine/cuda/check.h"
 #include "engine/devices.h"
 
 /* Host memory that the card can reach. */
@@ -38,9 +37,6 @@ struct aom_card {
     _Atomic uint32_t frames; /* moves whenever any user starts a frame */
 };
 
-/* 0, or an error that says what was being done. */
-int aom_cuda_check(cudaError_t status, const char *doing, aom_error *error);
-
 int aom_card_open(int device, aom_card **card, aom_error *error);
 /* Frees all memory, which is safe because no user, and so no kernel, is left. */
 void aom_card_close(aom_card *card);
@@ -52,6 +48,10 @@ typedef struct aom_card_user {
     int streams; /* that one, and any it makes for itself */
     _Atomic uint64_t weight;
 } aom_card_user;
+
+/* A stream for copies alone, with a queue that no resident kernel stands in. Whoever destroys it
+ * takes 1 from `streams`. */
+int aom_card_add_stream(aom_card *card, cudaStream_t *stream, aom_error *error);
 
 int aom_card_join(aom_card *card, aom_card_user *user, int streams, aom_error *error);
 void aom_card_leave(aom_card_user *user);
@@ -73,12 +73,17 @@ void aom_card_free(aom_card *card, void *memory);
 int aom_card_pin(aom_card *card, size_t bytes, aom_pinned **pinned, aom_error *error);
 void aom_card_unpin(aom_card *card, aom_pinned *pinned);
 
-/* For small things: up to 4 MiB. */
 int aom_card_write(aom_card *card, void *to, const void *from, size_t bytes, aom_error *error);
+/* Allocates, and writes. */
+int aom_card_deposit(aom_card *card, const void *data, size_t bytes, const void **address,
+                     aom_error *error);
 /* Rows start `stride` elements apart, and are padded with zeros. With `scales` they become float16,
  * as by aom_half_copy. Slows down while frames flow, so as not to delay them. */
 int aom_card_upload(aom_card *card, void *to, size_t stride, const aom_matrix_view *from,
                     const float *scales, aom_rounding *rounding, aom_error *error);
+
+int aom_card_open_window(aom_card *card, const aom_window_spec *spec, aom_window **opened,
+                         aom_error *error);
 
 int aom_resident_create(aom_card *card, aom_engine **engine, aom_error *error);
 int aom_cublas_create(aom_card *card, aom_axis layout, aom_engine **engine, aom_error *error);

@@ -122,12 +122,30 @@ static int send_staged(aom_card *card, char *to, size_t bytes, int64_t *busy_unt
 int aom_card_write(aom_card *card, void *to, const void *from, size_t bytes, aom_error *error)
 {
     int64_t busy_until = 0;
-    int code = stage_begin(card, error);
-    if (code == 0) {
-        memcpy(card->staging->host, from, bytes);
-        code = send_staged(card, to, bytes, &busy_until, error);
+    int code = 0;
+    for (size_t at = 0; code == 0 && at < bytes; at += STAGING_BYTES) {
+        size_t piece = aom_min_size(STAGING_BYTES, bytes - at);
+        code = stage_begin(card, error);
+        if (code == 0) {
+            memcpy(card->staging->host, (const char *)from + at, piece);
+            code = send_staged(card, (char *)to + at, piece, &busy_until, error);
+        }
+        pthread_mutex_unlock(&card->lock);
     }
-    pthread_mutex_unlock(&card->lock);
+    return code;
+}
+
+int aom_card_deposit(aom_card *card, const void *data, size_t bytes, const void **address,
+                     aom_error *error)
+{
+    void *memory = NULL;
+    int code = aom_card_alloc(card, bytes, &memory, error);
+    if (code == 0)
+        code = aom_card_write(card, memory, data, bytes, error);
+    if (code == 0)
+        *address = memory;
+    else
+        aom_card_free(card, memory);
     return code;
 }
 

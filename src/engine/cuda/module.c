@@ -24,4 +24,7 @@ AOM_API const aom_cuda_module aom_cuda = {
     .open = aom_card_open,
     .close = aom_card_close,
     .create_engine = create_engine,
+    .open_window = aom_card_open_window,
+    .deposit = aom_card_deposit,
+    .withdraw = aom_card_free,
 };

@@ -48,11 +48,15 @@ static void dismiss(aom_engine *engine)
 }
 
 /* Words left from long ago could pass for this frame's once the sequence has wrapped. */
+static bool is_recent(const aom_resident *self, uint64_t rung)
+{
+    return rung != 0 && self->rings - rung < INT32_MAX;
+}
+
 static void retag(const aom_resident *self, aom_resident_block *block)
 {
-    bool recent = block->rung != 0 && self->rings - block->rung < INT32_MAX;
     /* The spare words of a launch with fewer blocks are never written. */
-    size_t first = recent ? block->base.rows : 0;
+    size_t first = is_recent(self, block->rung) ? block->base.rows : 0;
     for (size_t r = first; r < block->words; r++)
         atomic_store_explicit(&block->outbox[r], (uint64_t)self->sequence << 32,
                               memory_order_relaxed);
@@ -70,6 +74,31 @@ static void launch(aom_resident *self, uint32_t blocks)
     self->running = !aom_cuda_check(status, "cannot launch the kernel", &self->base.failure);
 }
 
+/* Where the gateways are to find the input. */
+static uint32_t choose_source(aom_resident *self)
+{
+    const aom_raw *raw = self->base.raw;
+    aom_resident_mailbox *mailbox = mailbox_of(self);
+    if (!self->running)
+        self->raw_rung = 0;
+    if (!raw)
+        return AOM_RESIDENT_FROM_INBOX;
+    /* The frame is being done again, and its pixels may have been overwritten by now. */
+    if (self->base.taken)
+        return AOM_RESIDENT_FROM_NOWHERE;
+    bool recent = is_recent(self, self->raw_rung);
+    self->raw_rung = self->rings + 1;
+    /* Reading the description costs the gateways a trip across the bus. */
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison) */
+    if (recent && memcmp(&mailbox->raw, raw, sizeof *raw) == 0)
+        return AOM_RESIDENT_FROM_RAW;
+    mailbox->raw = *raw;
+    uint64_t old = (uint64_t)self->sequence << 32;
+    for (int i = 0; i < AOM_RESIDENT_GATEWAYS; i++)
+        mailbox->finite[i] = mailbox->digest[i] = mailbox->flux[i][0] = mailbox->flux[i][1] = old;
+    return AOM_RESIDENT_FROM_NEW_RAW;
+}
+
 static void send_frame(aom_resident *self, uint32_t tiles, size_t bells)
 {
     aom_resident_block *block = (aom_resident_block *)self->base.current;
@@ -80,11 +109,12 @@ static void send_frame(aom_resident *self, uint32_t tiles, size_t bells)
     if (!self->running && bells < AOM_RESIDENT_GATEWAYS)
         return;
     retag(self, block);
+    uint32_t source = choose_source(self);
     block->backwards = !block->backwards && block->tile_columns == 0;
     /* Where a frame has several products, the largest keeps the chip. */
     bool hold = block->base.rows * block->base.columns >= self->user.weight;
     ring(self,
-         tiles << AOM_RESIDENT_TILES_SHIFT | block->id | (hold ? AOM_RESIDENT_HOLD : 0) |
+         tiles << AOM_RESIDENT_TILES_SHIFT | block->id | source | (hold ? AOM_RESIDENT_HOLD : 0) |
              (block->backwards ? AOM_RESIDENT_BACKWARDS : 0),
          bells);
     if (!self->running)
@@ -157,21 +187,66 @@ static void look_for_fault(aom_resident *self)
     self->next_query = aom_now() + QUERY_INTERVAL;
 }
 
-static aom_poll poll_outbox(aom_engine *engine, int64_t deadline)
+static bool has_come(const aom_resident *self, const uint64_t *word, uint32_t *payload)
 {
-    aom_resident *self = (aom_resident *)engine;
-    while (!gather(self)) {
+    uint64_t seen = __atomic_load_n(word, __ATOMIC_ACQUIRE);
+    *payload = (uint32_t)seen;
+    return seen >> 32 == self->sequence;
+}
+
+/* True once every gateway has reported. */
+static bool gather_findings(aom_resident *self)
+{
+    const aom_resident_mailbox *mailbox = mailbox_of(self);
+    const aom_raw *raw = self->base.raw;
+    aom_findings found = {.finite = true};
+    for (size_t i = 0; i < aom_min_size(self->launch.blocks, AOM_RESIDENT_GATEWAYS); i++) {
+        uint32_t finite, digest, halves[2] = {0};
+        if (!has_come(self, &mailbox->finite[i], &finite) ||
+            !has_come(self, &mailbox->digest[i], &digest) ||
+            (raw->summed && !(has_come(self, &mailbox->flux[i][0], &halves[0]) &&
+                              has_come(self, &mailbox->flux[i][1], &halves[1]))))
+            return false;
+        double flux;
+        memcpy(&flux, halves, sizeof flux);
+        found.finite = found.finite && finite;
+        found.digest += digest;
+        found.flux += flux;
+    }
+    self->base.findings = found;
+    return true;
+}
+
+/* AOM_POLL_DONE once `has_all`. */
+static aom_poll await_words(aom_resident *self, bool (*has_all)(aom_resident *), int64_t deadline)
+{
+    while (!has_all(self)) {
         int64_t now = aom_now();
         /* It ran out of patience just as the frame was rung; a new kernel does the frame again. */
         if (has_left(self))
             send_frame(self, AOM_RESIDENT_ALL_TILES, AOM_RESIDENT_GATEWAYS);
         else if (now >= self->next_query)
             look_for_fault(self);
-        if (engine->failure.code != 0)
+        if (self->base.failure.code != 0)
             return AOM_POLL_FAILED;
         if (now >= deadline)
             return AOM_POLL_NOT_YET;
     }
+    return AOM_POLL_DONE;
+}
+
+static aom_poll take(aom_engine *engine, int64_t deadline)
+{
+    aom_poll answer = await_words((aom_resident *)engine, gather_findings, deadline);
+    return answer == AOM_POLL_DONE ? AOM_POLL_TAKEN : answer;
+}
+
+static aom_poll poll_outbox(aom_engine *engine, int64_t deadline)
+{
+    aom_resident *self = (aom_resident *)engine;
+    aom_poll answer = await_words(self, gather, deadline);
+    if (answer != AOM_POLL_DONE)
+        return answer;
     /* Another user may be waiting for the multiprocessors that have just become its share. */
     if (self->user.card->quiet || self->launch.blocks > aom_card_share(&self->user))
         dismiss(engine);
@@ -208,6 +283,7 @@ static const aom_engine_ops ops = {
     .retire = aom_resident_retire,
     .begin = begin,
     .feed = feed,
+    .take = take,
     .poll = poll_outbox,
     .abort = abort_frame,
     .rest = dismiss,

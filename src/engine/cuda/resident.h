@@ -37,6 +37,7 @@ typedef struct aom_resident {
     uint64_t rings;    /* counts like it, and does not wrap */
     uint32_t order;    /* of the frame in hand; 0 until it has been rung */
     size_t bells;      /* that have been rung with it */
+    uint64_t raw_rung; /* `rings` at this launch's last frame that was read in place, or 0 */
     size_t gathered;
     int64_t next_query;
 } aom_resident;

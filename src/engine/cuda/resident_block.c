@@ -24,16 +24,32 @@ static bool cut_for_slices(size_t slices, size_t columns, aom_resident_job *job)
     return true;
 }
 
+static void cut_evenly(size_t tiles, aom_resident_job *job)
+{
+    job->tile_quads = (uint32_t)aom_round_up((job->quads + tiles - 1) / tiles, LINE_QUADS);
+    job->tiles = (job->quads + job->tile_quads - 1) / job->tile_quads;
+}
+
+/* As few tiles as fit the registers. In float32, one more pays if half a block can then take a row:
+ * the registers are fuller, so they keep more between frames, and more reads are in flight. */
+static void cut_for_speed(aom_precision precision, aom_resident_job *job)
+{
+    size_t tiles = (job->quads + MOST_QUADS - 1) / MOST_QUADS;
+    cut_evenly(tiles + 1, job);
+    if (precision == AOM_PRECISION_F16 || tiles == 1 || job->tile_quads > MOST_QUADS / 2)
+        cut_evenly(tiles, job);
+}
+
 static aom_resident_job plan(const aom_card *card, const aom_matrix_view *view,
                              const aom_storage *storage)
 {
     size_t quads = aom_round_up(view->columns, LINE_FLOATS) / 4;
-    aom_resident_job job = {.rows = (uint32_t)view->rows, .quads = (uint32_t)quads, .team = 32};
-    if (!cut_for_slices(storage->slices, view->columns, &job)) {
-        size_t tiles = (quads + MOST_QUADS - 1) / MOST_QUADS;
-        job.tile_quads = (uint32_t)aom_round_up((quads + tiles - 1) / tiles, LINE_QUADS);
-        job.tiles = (job.quads + job.tile_quads - 1) / job.tile_quads;
-    }
+    aom_resident_job job = {.rows = (uint32_t)view->rows,
+                            .columns = (uint32_t)view->columns,
+                            .quads = (uint32_t)quads,
+                            .team = 32};
+    if (!cut_for_slices(storage->slices, view->columns, &job))
+        cut_for_speed(storage->precision, &job);
     uint32_t last = job.quads - (job.tiles - 1) * job.tile_quads;
     while (job.team * AOM_RESIDENT_QUADS < (last > job.tile_quads ? last : job.tile_quads))
         job.team *= 2;

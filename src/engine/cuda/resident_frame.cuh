@@ -2,7 +2,7 @@
 #ifndef AOM_ENGINE_CUDA_RESIDENT_FRAME_CUH
 #define AOM_ENGINE_CUDA_RESIDENT_FRAME_CUH
 
-#include "engine/cuda/resident_kernel.h"
+#include "engine/cuda/resident_raw.cuh"
 
 #include <cuda/atomic>
 
@@ -30,6 +30,8 @@ struct Batch {
 // What all threads of a block agree on lies here too, since registers are better spent on rows.
 struct Shared {
     aom_resident_job job;
+    aom_raw raw;     // a gateway's
+    uint32_t digest; // of its part of the frame
     uint32_t adopted, sequence;
     uint32_t relayed, order; // the latest of this frame from the host, and from all gateways
     uint32_t first_row, rows;
@@ -118,7 +120,7 @@ __device__ void copy_input(const aom_resident_job &job, unsigned gateways, unsig
         step = THREADS;
     }
     for (unsigned q = start < first ? start + step : start; q < end; q += 3 * step) {
-        float4 read[3];
+        float4 read[3] = {}; // or it would count as live all through the kernel, and spill
 #pragma unroll
         for (unsigned k = 0; k < 3; k++)
             if (q + k * step < end)
@@ -130,25 +132,96 @@ __device__ void copy_input(const aom_resident_job &job, unsigned gateways, unsig
     }
 }
 
+__device__ void report(uint64_t &word, const Shared &shared, uint32_t payload)
+{
+    HostWord(word).store(word_of(shared.sequence, payload), cuda::memory_order_relaxed);
+}
+
+// All threads. In a fixed order, so that a frame always gives the same flux.
+__device__ void report_flux(aom_resident_mailbox *mailbox, double flux, Shared &shared)
+{
+    for (unsigned distance = 16; distance > 0; distance /= 2)
+        flux += __shfl_xor_sync(~0u, flux, distance);
+    if (threadIdx.x % 32 == 0)
+        memcpy(shared.warp_sum + threadIdx.x / 16, &flux, sizeof flux);
+    __syncthreads();
+    if (threadIdx.x < 2) {
+        double total = 0;
+#pragma unroll 1
+        for (unsigned warp = 0; warp < THREADS / 32; warp++) {
+            memcpy(&flux, shared.warp_sum + 2 * warp, sizeof flux);
+            total += flux;
+        }
+        report(mailbox->flux[blockIdx.x][threadIdx.x], shared,
+               threadIdx.x ? __double2hiint(total) : __double2loint(total));
+    }
+}
+
+// All threads. True if this one's columns are finite.
+__device__ bool read_in_place(aom_resident_mailbox *mailbox, unsigned gateways, bool anew,
+                              Shared &shared)
+{
+    if (anew) {
+        if (threadIdx.x < sizeof shared.raw / sizeof(uint64_t))
+            ((uint64_t *)&shared.raw)[threadIdx.x] =
+                __ldcv((uint64_t *)&mailbox->raw + threadIdx.x);
+        __syncthreads();
+    }
+    const aom_resident_job &job = shared.job;
+    const aom_raw &raw = shared.raw;
+    bool finite;
+    uint32_t digest = 0;
+    unsigned part = AOM_RESIDENT_PART(job.quads, gateways), first = blockIdx.x * part;
+    unsigned end = min(job.quads, first + part);
+    if (is_plain(job, raw)) {
+        finite = calibrate_quads(job, raw, first, end, digest);
+    } else {
+        double flux = 0;
+        finite = calibrate_columns(job, raw, 4 * first, 4 * end, digest, flux);
+        if (raw.summed)
+            report_flux(mailbox, flux, shared);
+    }
+    for (unsigned distance = 16; distance > 0; distance /= 2)
+        digest += __shfl_xor_sync(~0u, digest, distance);
+    if (threadIdx.x % 32 == 0)
+        atomicAdd(&shared.digest, digest);
+    return finite;
+}
+
 // Passes on the tiles from `tile` to the last that the host has announced.
 __device__ void relay(const aom_resident_launch &launch, unsigned gateways, unsigned tile,
                       Shared &shared)
 {
     __syncthreads();
     if (threadIdx.x == 0)
+        shared.digest = 0;
+    if (threadIdx.x == 0)
         shared.relayed = await_order(HostWord(launch.mailbox->bell[blockIdx.x].word),
                                      shared.sequence, tile, AOM_RESIDENT_PATIENCE_NS);
     __syncthreads();
     uint32_t order = shared.relayed;
+    // An order with any other source has all tiles.
+    uint32_t source = tile == 0 ? order & AOM_RESIDENT_SOURCE_MASK : AOM_RESIDENT_FROM_INBOX;
+    bool raw = source == AOM_RESIDENT_FROM_RAW || source == AOM_RESIDENT_FROM_NEW_RAW,
+         finite = true;
     if (order != 0) {
         adopt_job(launch.board, order, shared);
-        copy_input(shared.job, gateways, quads_before(shared.job, tile),
-                   quads_before(shared.job, tiles_of(order)));
+        if (raw)
+            finite = read_in_place(launch.mailbox, gateways, source == AOM_RESIDENT_FROM_NEW_RAW,
+                                   shared);
+        else if (source == AOM_RESIDENT_FROM_INBOX)
+            copy_input(shared.job, gateways, quads_before(shared.job, tile),
+                       quads_before(shared.job, tiles_of(order)));
     }
-    __syncthreads();
+    finite = __syncthreads_and(finite);
     if (threadIdx.x == 0)
         DeviceWord(launch.board->ready[blockIdx.x].word)
             .store(word_of(shared.sequence, order), cuda::memory_order_release);
+    // Afterwards, or the release would wait for it to cross the bus.
+    if (threadIdx.x == 0 && raw) {
+        report(launch.mailbox->finite[blockIdx.x], shared, finite);
+        report(launch.mailbox->digest[blockIdx.x], shared, shared.digest);
+    }
 }
 
 // All threads, for the tiles in turn. False if it is time to leave.
@@ -178,8 +251,7 @@ __device__ bool await_tile(const aom_resident_launch &launch, unsigned tile, Sha
 
 __device__ void answer(const Shared &shared, unsigned word, float value)
 {
-    HostWord(shared.job.outbox[word])
-        .store(word_of(shared.sequence, __float_as_uint(value)), cuda::memory_order_relaxed);
+    report(shared.job.outbox[word], shared, __float_as_uint(value));
 }
 
 } // namespace

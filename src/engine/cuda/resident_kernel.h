@@ -10,7 +10,10 @@
  *      memory and repeat the word there. (Reads of one host address queue at 1 us each.)
  *   3. Every block multiplies its rows and stores (sequence, value) for each in the job's outbox. A
  *      block without rows stores one word too, so a frame is over only when all blocks have seen
- * it.
+ *      it.
+ *
+ * An order may have the gateways read the pixels that the mailbox's `raw` describes instead of
+ * the inbox, and then report what they found there.
  *
  * Sequence numbers wrap. The kernel leaves on an order of 0, on a sequence number later than the
  * one it expects, or when nothing comes for AOM_RESIDENT_PATIENCE_NS; it then says so in `left`. */
@@ -22,6 +25,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include "engine/raw.h"
+
 #define AOM_RESIDENT_THREADS 512
 /* Groups of four columns that a thread keeps in registers. */
 #define AOM_RESIDENT_QUADS 8
@@ -29,8 +34,14 @@
 #define AOM_RESIDENT_JOBS 64
 #define AOM_RESIDENT_PATIENCE_NS 400000000
 
-/* An order: a job's id, two flags, and in the top bits how many tiles have their input. */
-#define AOM_RESIDENT_ID_MASK 0x3fffffU
+/* An order: a job's id, its input's source, two flags, and in the top bits how many tiles have
+ * their input. */
+#define AOM_RESIDENT_ID_MASK 0xfffffU
+#define AOM_RESIDENT_SOURCE_MASK 0x300000U
+#define AOM_RESIDENT_FROM_INBOX 0U
+#define AOM_RESIDENT_FROM_RAW 0x100000U
+#define AOM_RESIDENT_FROM_NEW_RAW 0x200000U /* the gateways' copy of `raw` is out of date */
+#define AOM_RESIDENT_FROM_NOWHERE 0x300000U /* the job's `input` has it already */
 #define AOM_RESIDENT_BACKWARDS 0x400000U
 #define AOM_RESIDENT_HOLD 0x800000U /* this job's rows may take the place of those on chip */
 #define AOM_RESIDENT_TILES_SHIFT 24
@@ -55,7 +66,7 @@ typedef struct aom_resident_job {
     uint64_t *outbox;    /* host memory */
     float *input;        /* the gateways' copy of the inbox */
     float *tile_sums;    /* [tiles][rows] */
-    uint32_t rows, quads;
+    uint32_t rows, columns, quads;
     uint32_t tiles, tile_quads; /* the last tile has all that are left, which may be more */
     uint32_t team;              /* threads: a power of two from 32 up */
     uint32_t held_rows;         /* of the last tile, that a block has room for on chip */
@@ -67,6 +78,10 @@ typedef struct aom_resident_job {
 typedef struct aom_resident_mailbox {
     aom_resident_line bell[AOM_RESIDENT_GATEWAYS];
     aom_resident_line left; /* the number of the last launch that any block has left */
+    /* Words from each gateway. */
+    uint64_t finite[AOM_RESIDENT_GATEWAYS], digest[AOM_RESIDENT_GATEWAYS];
+    uint64_t flux[AOM_RESIDENT_GATEWAYS][2]; /* the halves of a double, if it is wanted */
+    aom_raw raw;
 } aom_resident_mailbox;
 
 /* In device memory. A job's id, modulo AOM_RESIDENT_JOBS, is its place in `job`. */

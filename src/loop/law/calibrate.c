@@ -64,8 +64,7 @@ static uint32_t subtract_run(const aom_calibration *self, const char *pixels, ao
 {
     const float *rounded = self->float_first ? self->float_first + at : NULL;
     const float *weight = self->weight ? self->weight + at : NULL;
-    /* Where float32 holds both operands exactly, it gives the same difference as float64. */
-    if ((type != AOM_FLOAT32 && aom_type_size(type) > 2) || (self->first && !rounded)) {
+    if (!aom_calibration_is_narrow(self, type)) {
         double run[RUN];
         aom_convert_to_double(run, pixels, type, count);
         return subtract_doubles(x + at, run, self->first ? self->first + at : NULL, weight, count);
@@ -131,8 +130,9 @@ aom_outcome aom_calibrate(const aom_calibration *calibration, const void *pixels
     if (!aom_is_quiet(subtract(self, pixels, type, x, 0, self->used)))
         return AOM_INPUT_NOT_FINITE;
     double scale = 1;
-    if (self->normalize) {
+    if (self->summed)
         *flux = add_up(x, self->used);
+    if (self->normalize) {
         if (*flux <= self->min_flux)
             return AOM_NO_FLUX;
         scale = 1 / *flux;
@@ -148,7 +148,7 @@ bool aom_calibrate_part(const aom_calibration *calibration, const void *pixels, 
     const aom_calibration *self = calibration;
     pixels = gather(self, pixels, aom_type_size(type), part->first, part->count);
     uint32_t alarms = subtract(self, pixels, type, x, part->first, part->count);
-    if (self->normalize)
+    if (self->summed)
         *flux += add_up(x + part->first, part->count);
     if (self->normalize || self->reference)
         alarms |=

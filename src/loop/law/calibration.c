@@ -100,12 +100,13 @@ int aom_calibration_init(aom_calibration *calibration, const aom_recipe *recipe,
     aom_calibration *self = calibration;
     *self = (aom_calibration){.pixels = aom_recipe_length(recipe, AOM_INPUTS),
                               .normalize = recipe->settings.normalize,
+                              .summed = aom_settings_want_flux(&recipe->settings),
                               .min_flux = recipe->settings.min_flux};
     if (self->pixels > UINT32_MAX)
         return aom_fail(error, EFBIG, "%zu pixels are too many", self->pixels);
     bool made = select_pixels(self, recipe) && make_weight(self, recipe);
     with_reference = with_reference && aom_recipe_has(recipe, AOM_KEY_REFERENCE);
-    bool folded = with_reference && !self->weight && !self->normalize;
+    bool folded = with_reference && !self->weight && !self->summed;
     if (made && with_reference && !folded)
         made = make_reference(self, recipe);
     if (made && (folded || aom_recipe_has(recipe, AOM_KEY_DARK)))

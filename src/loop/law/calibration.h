@@ -21,6 +21,7 @@ typedef struct aom_calibration {
     float *weight;      /* flat times mask */
     float *reference;
     bool normalize;
+    bool summed; /* the flux is wanted, for that or for a trip */
     double min_flux;
     void *gathered; /* scratch */
 } aom_calibration;
@@ -31,8 +32,15 @@ int aom_calibration_init(aom_calibration *calibration, const aom_recipe *recipe,
 void aom_calibration_clear(aom_calibration *calibration);
 bool aom_calibration_same_pixels(const aom_calibration *a, const aom_calibration *b);
 
+/* Where float32 holds both operands exactly, it gives the same difference as float64. */
+static inline bool aom_calibration_is_narrow(const aom_calibration *calibration, aom_type type)
+{
+    return (type == AOM_FLOAT32 || aom_type_size(type) <= 2) &&
+           (!calibration->first || calibration->float_first);
+}
+
 /* Writes `used` values, whatever the outcome; AOM_PUBLISHED means that they are sound. *flux is set
- * only when normalising. Fit for a frame's path. */
+ * only if it is wanted. Fit for a frame's path. */
 aom_outcome aom_calibrate(const aom_calibration *calibration, const void *pixels, aom_type type,
                           float *x, double *flux);
 /* The same for some of the used pixels, before the flux is known: they are multiplied by `scale`,

@@ -6,12 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
-/* One copy for each instruction set. ThreadSanitizer is not ready when the choice is made. */
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
-#define AOM_CLONED __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define AOM_CLONED
-#endif
+#include "base/cloned.h"
 
 /* Pixels in a stream need not be aligned. */
 typedef float aom_loose_float __attribute__((aligned(1), may_alias));

@@ -89,6 +89,17 @@ static int64_t nanoseconds(double seconds)
     return (int64_t)(seconds * AOM_SECOND);
 }
 
+static aom_trips trips_of(const aom_loop_settings *settings)
+{
+    return (aom_trips){.rejected = (uint64_t)settings->trip_rejected,
+                       .clipped =
+                           settings->trip_clipped < 0 ? SIZE_MAX : (size_t)settings->trip_clipped,
+                       .clipped_time = nanoseconds(settings->trip_clipped_time),
+                       .flux = settings->trip_flux,
+                       .stroke = settings->trip_stroke,
+                       .ramp = settings->on_trip == AOM_ACTION_RAMP};
+}
+
 static int fill(aom_parameters *set, const aom_recipe *recipe, const aom_multipliers *multipliers,
                 const aom_edition *before, aom_error *error)
 {
@@ -100,7 +111,9 @@ static int fill(aom_parameters *set, const aom_recipe *recipe, const aom_multipl
                             .delay = settings->delay,
                             .max_gap = nanoseconds(settings->max_gap),
                             .ramp_time = nanoseconds(settings->ramp_time),
-                            .gate_timeout = nanoseconds(settings->gate_timeout)};
+                            .gate_timeout = nanoseconds(settings->gate_timeout),
+                            .trips = trips_of(settings),
+                            .ramp_on_stop = settings->on_stop == AOM_ACTION_RAMP};
     int code = aom_calibration_init(&set->calibration, recipe, true, error);
     if (code == 0 && settings->outlet[AOM_OUTLET_CALIBRATED][0])
         code = aom_calibration_init(&set->unreferenced, recipe, false, error);
@@ -108,8 +121,10 @@ static int fill(aom_parameters *set, const aom_recipe *recipe, const aom_multipl
         code = aom_parameters_prepare(set, recipe, multipliers, before, error);
     if (code != 0)
         return code;
-    if (settings->progress[0] && settings->normalize &&
-        !(set->shift = aom_lines_alloc(set->modes, sizeof(float))))
+    if (multipliers->reader != AOM_HOST)
+        set->on_gpu =
+            aom_gpu_calibration_of(&set->calibration, multipliers->devices, multipliers->reader);
+    if (settings->normalize && !(set->shift = aom_lines_alloc(set->modes, sizeof(float))))
         return aom_fail_memory(error);
     bool offset = aom_recipe_has(recipe, AOM_KEY_OFFSET);
     set->offset = offset ? expand(recipe, AOM_KEY_OFFSET, 0) : NULL;
@@ -139,6 +154,7 @@ void aom_parameters_destroy(aom_parameters *parameters)
         return;
     aom_calibration_clear(&set->calibration);
     aom_calibration_clear(&set->unreferenced);
+    aom_gpu_calibration_clear(&set->on_gpu);
     aom_product_drop(set->matrix);
     aom_product_drop(set->response);
     aom_product_drop(set->projection);

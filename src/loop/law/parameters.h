@@ -3,7 +3,7 @@
 #ifndef AOM_LOOP_LAW_PARAMETERS_H
 #define AOM_LOOP_LAW_PARAMETERS_H
 
-#include "loop/law/calibration.h"
+#include "loop/law/gpu_calibration.h"
 #include "loop/law/product.h"
 
 /* The filter's state. Sets share it for as long as it means the same, that is, one projection. */
@@ -13,16 +13,26 @@ typedef struct aom_state {
     double *c, *next; /* a frame that is published swaps them */
 } aom_state;
 
+/* 0 is no limit; for `clipped`, SIZE_MAX is. */
+typedef struct aom_trips {
+    uint64_t rejected;
+    size_t clipped;
+    int64_t clipped_time;
+    double flux, stroke;
+    bool ramp;
+} aom_trips;
+
 /* NULL means that there is no such stage. */
 typedef struct aom_parameters {
     size_t modes, outputs;
     uint64_t generation;
     aom_calibration calibration;
     aom_calibration unreferenced; /* only for publish.calibrated */
+    aom_gpu_calibration on_gpu;
 
     aom_product *matrix;
-    float *shift; /* scratch, only to normalise during a readout: the matrix times all that is
-                     subtracted */
+    float *shift; /* scratch, only to normalise before the flux is known: the matrix times all that
+                     is subtracted */
     double alpha;
     double *norm; /* 1 / the sum of squares of each row, for mode_norm */
 
@@ -36,12 +46,16 @@ typedef struct aom_parameters {
     double *offset;
     float *least, *most, *step; /* all three or none; the bounds are rounded inwards */
     int64_t max_gap, ramp_time, gate_timeout;
+    aom_trips trips;
+    bool ramp_on_stop;
 } aom_parameters;
 
 /* Where a loop's matrices go. The first matrix, and any that is large, takes `wide`. */
 typedef struct aom_multipliers {
     aom_multiplier *wide;
     aom_multiplier *inline_cpu; /* on the frame's thread alone */
+    aom_devices *devices;
+    int reader; /* as aom_multiplier_reader, of `wide` */
 } aom_multipliers;
 
 /* Below this many elements, one core has answered before a GPU's bus is crossed twice. */

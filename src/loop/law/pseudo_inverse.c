@@ -1,55 +1,25 @@
 /* For a tall A, pinv(A) = pinv(At A) At, in float64; a wide one is transposed first. */
 #include "loop/law/pseudo_inverse.h"
 
-#include <cblas.h>
-#include <dlfcn.h>
 #include <limits.h>
 #include <stdlib.h>
 
 #include "array/convert.h"
 #include "base/error.h"
 #include "engine/block.h"
+#include "engine/cpu/lapack.h"
 
 /* Of eigenvalues, which are the singular values squared. */
 #define SMALLEST 1e-12
 /* Above this estimate of 1 / condition, no eigenvalue can be near that. */
 #define SAFELY_REGULAR 1e-9
 
-/* Fortran's calls end with the lengths of their strings. */
-typedef struct lapack {
-    __typeof__(cblas_dsyrk) *syrk;
-    __typeof__(cblas_dgemm) *gemm;
-    double (*lansy)(const char *, const char *, const int *, const double *, const int *, double *,
-                    size_t, size_t);
-    void (*potrf)(const char *, const int *, double *, const int *, int *, size_t);
-    void (*pocon)(const char *, const int *, const double *, const int *, const double *, double *,
-                  double *, int *, int *, size_t);
-    void (*potrs)(const char *, const int *, const int *, const double *, const int *, double *,
-                  const int *, int *, size_t);
-    void (*syevd)(const char *, const char *, const int *, double *, const int *, double *,
-                  double *, const int *, int *, const int *, int *, size_t, size_t);
-} lapack;
-
 /* To LAPACK, `a` is At, k by m; it is overwritten with pinv(A). */
 typedef struct problem {
-    lapack call;
+    aom_lapack call;
     int m, k;
     double *a, *gram;
 } problem;
-
-static int load(lapack *call, aom_error *error)
-{
-    void *library = dlopen("libopenblas.so.0", RTLD_NOW);
-    if (!library)
-        return aom_fail(error, ENOENT, "it needs OpenBLAS (package libopenblas0): %s", dlerror());
-    *call = (lapack){dlsym(library, "cblas_dsyrk"), dlsym(library, "cblas_dgemm"),
-                     dlsym(library, "dlansy_"),     dlsym(library, "dpotrf_"),
-                     dlsym(library, "dpocon_"),     dlsym(library, "dpotrs_"),
-                     dlsym(library, "dsyevd_")};
-    bool whole = call->syrk && call->gemm && call->lansy && call->potrf && call->pocon &&
-                 call->potrs && call->syevd;
-    return whole ? 0 : aom_fail(error, ENOENT, "libopenblas.so.0 was built without LAPACK");
-}
 
 static void form_gram(const problem *p)
 {
@@ -118,7 +88,7 @@ static int invert_tall(const aom_matrix_view *tall, aom_array *result, aom_error
     if (k == 0 || m > INT_MAX)
         return aom_fail(error, EINVAL, "it is empty, or too large for LAPACK");
     problem p = {.m = (int)m, .k = (int)k};
-    int code = load(&p.call, error);
+    int code = aom_lapack_load(&p.call, error);
     if (code == 0)
         code = aom_array_create(AOM_FLOAT64, &(aom_shape){2, {m, k}}, result, error);
     if (code != 0)

@@ -4,6 +4,10 @@
 
 #include "loop/law/lanes.h"
 
+enum {
+    SUMS = 16 /* kept side by side, so that a sum is vectorised */
+};
+
 AOM_CLONED static uint32_t inspect(const float *values, size_t count)
 {
     uint32_t alarms = 0;
@@ -103,6 +107,25 @@ size_t aom_clip(const aom_parameters *set, const float *last, float *command, fl
     return set->least ? clip(set, last, command, excess) : 0;
 }
 
+AOM_CLONED static double sum_of_distances(const float *values, const double *from, size_t count)
+{
+    double sums[SUMS] = {0}, total = 0;
+    size_t i = 0;
+    for (; i + SUMS <= count; i += SUMS)
+        for (size_t k = 0; k < SUMS; k++)
+            sums[k] += fabs(values[i + k] - (from ? from[i + k] : 0));
+    for (; i < count; i++)
+        total += fabs(values[i] - (from ? from[i] : 0));
+    for (size_t k = 0; k < SUMS; k++)
+        total += sums[k];
+    return total;
+}
+
+double aom_stroke(const aom_parameters *set, const float *command)
+{
+    return sum_of_distances(command, set->offset, set->outputs);
+}
+
 AOM_CLONED static void subtract(float *restrict values, const float *less, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -116,9 +139,6 @@ void aom_subtract_floats(float *values, const float *less, size_t count)
 
 AOM_CLONED static double sum_of_squares(const float *values, size_t count)
 {
-    enum {
-        SUMS = 16
-    };
     double sums[SUMS] = {0}, total = 0;
     size_t i = 0;
     for (; i + SUMS <= count; i += SUMS)

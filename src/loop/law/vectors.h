@@ -15,6 +15,8 @@ void aom_add_to_state(const aom_parameters *set, const float *more);
 bool aom_add_bias(float *command, const float *values, const double *bias, size_t count);
 /* Clips the command, and sets excess = clipped - unclipped. Returns how many that is not 0 for. */
 size_t aom_clip(const aom_parameters *set, const float *last, float *command, float *excess);
+/* The sum of the actuators' distances from the offset. */
+double aom_stroke(const aom_parameters *set, const float *command);
 void aom_subtract_floats(float *values, const float *less, size_t count);
 double aom_root_mean_square(const float *values, size_t count);
 

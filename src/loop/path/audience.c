@@ -49,7 +49,7 @@ void aom_audience_publish(aom_path *path, const aom_parameters *set, const aom_t
     for (int outlet = 0; outlet < AOM_OUTLETS; outlet++) {
         aom_stream *stream = path->wiring.audience->outlet[outlet];
         bool of_pixels = outlet == AOM_OUTLET_CALIBRATED || outlet == AOM_OUTLET_SENSOR;
-        if (!stream || (of_pixels && !path->raw_kept) || aom_stream_is_recreated(stream) ||
+        if (!stream || (of_pixels && !path->raw_kept) || aom_stream_is_lost(stream) ||
             aom_stream_describe(stream)->frame_pixels !=
                 (of_pixels ? set->calibration.pixels : set->modes))
             continue;

@@ -5,6 +5,7 @@
 #include "array/convert.h"
 #include "loop/law/vectors.h"
 #include "loop/path/frame.h"
+#include "stream/cursor.h"
 
 /* A copy that is torn is dropped, and the content before it serves once more. */
 static void read_add(aom_path *path)
@@ -12,8 +13,10 @@ static void read_add(aom_path *path)
     const aom_stream *stream = path->wiring.ports->add;
     aom_extras *extras = &path->extras;
     aom_frame frame;
-    if (!stream || !aom_stream_peek(stream, &frame) ||
-        (extras->add_read && frame.count == extras->add_count))
+    if (!stream || !aom_stream_peek(stream, &frame))
+        return;
+    int64_t written = aom_stream_written(stream);
+    if (extras->add_read && frame.count == extras->add_count && written == extras->add_written)
         return;
     aom_convert_to_float(extras->incoming, frame.pixels, aom_stream_describe(stream)->type,
                          path->mirror.count);
@@ -23,6 +26,7 @@ static void read_add(aom_path *path)
     extras->add = extras->incoming;
     extras->incoming = old;
     extras->add_count = frame.count;
+    extras->add_written = written;
     extras->add_read = true;
 }
 

@@ -15,6 +15,11 @@ const char *aom_cause_text(aom_cause cause)
         [AOM_CAUSE_GAP] = "the camera paused for longer than `max_gap`",
         [AOM_CAUSE_FILTER] = "the filter was added or removed, which reverses the command's sign",
         [AOM_CAUSE_FAULT] = "a device failed",
+        [AOM_CAUSE_TRIP_REJECTED] =
+            "tripped: `trip.rejected` frames in a row were rejected or torn",
+        [AOM_CAUSE_TRIP_CLIPPED] = "tripped: more than `trip.clipped` actuators were clipped",
+        [AOM_CAUSE_TRIP_FLUX] = "tripped: the flux fell below `trip.flux`",
+        [AOM_CAUSE_TRIP_STROKE] = "tripped: a command would have exceeded `trip.stroke`",
     };
     return texts[cause];
 }

@@ -3,69 +3,8 @@
 
 #include <string.h>
 
-#include "base/memory.h"
 #include "loop/law/vectors.h"
 #include "multiplier/stages.h"
-
-/* Each stage gives AOM_PUBLISHED for "so far, so good". */
-#define SOUND AOM_PUBLISHED
-
-enum {
-    PIECES = 8,
-    SMALLEST_PIECE = 1024,
-};
-
-/* A GPU fetches each piece while the next is being calibrated. */
-static aom_outcome calibrate_and_feed(aom_path *path, const aom_parameters *set, const void *pixels)
-{
-    const aom_calibration *calibration = &set->calibration;
-    const aom_product *matrix = set->matrix;
-    size_t columns = matrix->columns, piece = aom_round_up((columns + PIECES - 1) / PIECES, 64);
-    if (!matrix->eager || calibration->normalize || calibration->index || piece < SMALLEST_PIECE)
-        piece = columns;
-    aom_outcome outcome = SOUND;
-    for (size_t at = 0; at < columns; at += piece) {
-        aom_run part = {(uint32_t)at, (uint32_t)aom_min_size(piece, columns - at)};
-        if (piece == columns)
-            outcome =
-                aom_calibrate(calibration, pixels, path->geometry.type, matrix->input, &path->flux);
-        else if (!aom_calibrate_part(calibration, pixels, path->geometry.type, matrix->input, &part,
-                                     1, NULL))
-            outcome = AOM_INPUT_NOT_FINITE;
-        if (set->response)
-            aom_subtract_floats(matrix->input + at, set->response->result + at, part.count);
-        if (at + piece < columns)
-            aom_multiplier_feed(matrix->multiplier, at + piece);
-    }
-    return outcome;
-}
-
-/* Unless the frame is torn, the multiplier then has all of it. */
-static aom_outcome acquire(aom_path *path, const aom_parameters *set, const aom_frame *frame)
-{
-    const aom_product *matrix = set->matrix;
-    const void *pixels = frame->pixels;
-    if (path->readout.fed)
-        return SOUND;
-    path->raw_kept = false;
-    if (!pixels)
-        return AOM_TORN;
-    if (!aom_history_predict(path, set))
-        return AOM_DEVICE_FAILED;
-    bool keep = aom_audience_wants_pixels(path->wiring.audience);
-    if (keep)
-        pixels =
-            memcpy(path->raw, pixels, set->calibration.pixels * aom_type_size(path->geometry.type));
-    aom_multiplier_begin(matrix->multiplier, matrix->prepared);
-    aom_outcome outcome = calibrate_and_feed(path, set, pixels);
-    if (!aom_stream_intact(path->wiring.ports->input, frame)) {
-        aom_multiplier_abort(matrix->multiplier);
-        return AOM_TORN;
-    }
-    aom_multiplier_feed(matrix->multiplier, matrix->columns);
-    path->raw_kept = keep;
-    return outcome;
-}
 
 static bool reach(aom_path *path, aom_multiplier *multiplier, aom_stage stage, aom_semptr event)
 {
@@ -110,7 +49,7 @@ static aom_outcome pass_gate(aom_path *path, const aom_parameters *set)
         wait = aom_steering_attend(path, true);
     }
     path->control_start = path->record.loop.time[AOM_SEMPTR_GATE - 1] = aom_now();
-    return SOUND;
+    return AOM_SOUND;
 }
 
 /* Builds the mirror's next command, if there is to be one. A loop that was closed during this frame
@@ -119,17 +58,17 @@ static aom_outcome control(aom_path *path, const aom_parameters *set, uint64_t c
 {
     const aom_course *course = path->wiring.course;
     aom_mirror *mirror = &path->mirror;
-    if (!aom_steering_mind_mirror(path, set))
-        return AOM_NO_STREAM;
     aom_outcome outcome = AOM_OPEN;
     if (course->cause == AOM_CLOSED && closings == path->closings) {
         outcome = aom_control_step(path, set);
     } else if (course->activity == AOM_PROBING) {
         memcpy(mirror->next, path->motion.target, mirror->count * sizeof(float));
-        outcome = SOUND;
+        outcome = AOM_SOUND;
     }
-    if (outcome == SOUND)
+    if (outcome == AOM_SOUND)
         aom_mirror_clip(mirror, set);
+    if (outcome == AOM_SOUND && path->stepped)
+        outcome = aom_trips_judge_command(path, set);
     path->control_end = path->answered = aom_now();
     return outcome;
 }
@@ -152,22 +91,25 @@ static aom_outcome answer(aom_path *path, const aom_parameters *set, const aom_f
                           const aom_trigger *trigger)
 {
     uint64_t closings = path->closings;
-    aom_outcome outcome = acquire(path, set, frame);
+    aom_outcome outcome = aom_frame_acquire(path, set, frame);
     if (outcome == AOM_TORN || outcome == AOM_DEVICE_FAILED)
         return outcome;
     if (!multiply(path, set->matrix))
         return AOM_DEVICE_FAILED;
-    if (path->readout.fed)
+    if (path->readout.guessed)
         aom_readout_correct(path, set);
-    if (outcome == SOUND && !aom_scale_modes(set, set->matrix->result))
+    if (outcome == AOM_SOUND && !aom_scale_modes(set, set->matrix->result))
         outcome = AOM_RESULT_NOT_FINITE;
-    path->measured = outcome == SOUND;
-    aom_outcome gate = path->wiring.settings->gate ? pass_gate(path, set) : SOUND;
-    if (outcome == SOUND)
+    path->measured = outcome == AOM_SOUND;
+    aom_outcome gate = path->wiring.settings->gate ? pass_gate(path, set) : AOM_SOUND;
+    if (gate == AOM_SOUND && !aom_steering_mind_mirror(path, set))
+        gate = AOM_NO_STREAM;
+    outcome = aom_trips_judge_light(path, set, outcome);
+    if (outcome == AOM_SOUND)
         outcome = gate;
-    if (outcome == SOUND)
+    if (outcome == AOM_SOUND)
         outcome = control(path, set, closings);
-    if (outcome == SOUND)
+    if (outcome == AOM_SOUND)
         outcome = publish(path, trigger);
     return outcome;
 }
@@ -186,6 +128,7 @@ static void count(aom_path *path, const aom_parameters *set, aom_outcome outcome
         aom_histogram_add(&tally->stage[AOM_CONTROL], path->control_end - path->control_start);
         aom_histogram_add(&tally->stage[AOM_PUBLISH], path->answered - path->control_end);
         atomic_store_explicit(&tally->clipped, path->mirror.clipped, memory_order_relaxed);
+        aom_note(&tally->stroke, aom_stroke(set, path->mirror.held));
         aom_count(&tally->clipped_frames, path->mirror.clipped > 0);
     }
     aom_note(&tally->flux, path->flux);
@@ -202,6 +145,7 @@ static void end(aom_path *path, const aom_parameters *set, const aom_trigger *tr
         aom_control_settle(path, set);
     else if (outcome == AOM_PUBLISHED)
         path->motion.reached = aom_mirror_has_reached(&path->mirror, set, path->motion.target);
+    aom_trips_review(path, set, outcome);
     if (path->measured)
         aom_audience_publish(path, set, trigger);
     if (path->record.loop.time[AOM_SEMPTR_MULTIPLIED - 1] == 0)
@@ -210,7 +154,7 @@ static void end(aom_path *path, const aom_parameters *set, const aom_trigger *tr
     aom_sync_end(wiring->sync, &path->record, outcome, wiring->settings->gate);
     aom_audience_record(path, set);
     aom_history_advance(path, set, 1);
-    path->readout.fed = false;
+    path->readout.fed = path->readout.guessed = false;
     path->last_frame = path->record.loop.time[AOM_SEMPTR_ENDED - 1];
     if (wiring->settings->gate)
         *wiring->gated = NULL;
@@ -225,6 +169,8 @@ aom_outcome aom_frame_run(aom_path *path, const aom_frame *frame, uint64_t misse
                                        .input_count = (int64_t)frame->count,
                                        .generation = (int64_t)set->generation};
     path->measured = path->stepped = false;
+    path->period = (trigger.start_ns - path->last_start) / (int64_t)(1 + (missed & INT32_MAX));
+    path->last_start = trigger.start_ns;
     path->beat += 1 + missed;
     if (missed > 0) {
         aom_count(&wiring->tally->missed, missed);

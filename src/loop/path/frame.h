@@ -9,10 +9,14 @@
 /* The longest that the thread waits before it looks for errands. */
 #define AOM_ATTENTION (20 * AOM_MS)
 
+/* Each stage of a frame gives this for "so far, so good". */
+#define AOM_SOUND AOM_PUBLISHED
+
 /* What is added to the modes' part of a command. Each vector has an element for each actuator. */
 typedef struct aom_extras {
     float *add, *incoming; /* the `add` stream's content, and room to copy the next */
     uint64_t add_count;
+    int64_t add_written; /* tells a counter that has restarted onto that */
     bool add_read;
     float *added; /* the part of the mirror's command that came from there */
     float *fade;  /* the part that the modes could not express */
@@ -35,6 +39,7 @@ typedef struct aom_motion {
     float *base, *target;
     uint64_t poke;
     bool reached;
+    bool insists; /* `open-loop` does not cut this ramp short */
     int64_t start, duration, next_step;
 } aom_motion;
 
@@ -42,6 +47,7 @@ typedef struct aom_motion {
 typedef struct aom_readout {
     bool fed;                    /* the multiplier has all of the frame that is about to run */
     uint16_t last;               /* the readout that was last taken up */
+    bool guessed;                /* that frame, or one read in place, needs correcting */
     double guess;                /* the flux that it was normalised by */
     const aom_parameters *ready; /* the set whose `shift` is for the coming frame */
 } aom_readout;
@@ -62,10 +68,12 @@ struct aom_path {
     aom_history history;
     aom_motion motion;
     aom_readout readout;
+    unsigned disagreements; /* frames in a row that the GPU read otherwise than the host */
     uint64_t closings;
     int64_t last_frame; /* when it ended; 0 if there has been none since closing */
     uint64_t beat;
-    aom_error failure; /* of a device */
+    int64_t last_start, period; /* of the camera */
+    aom_error failure;          /* of a device */
 
     /* Of the frame in hand. */
     aom_record record;
@@ -87,6 +95,10 @@ static inline bool aom_path_must_end(const aom_path *path)
 /* frame.c: from semptr1 to semptr5. A frame without pixels was being written at its start. */
 aom_outcome aom_frame_run(aom_path *path, const aom_frame *frame, uint64_t missed);
 
+/* acquire.c: unless the frame is torn or a device has failed, the multiplier then has all of
+ * it. */
+aom_outcome aom_frame_acquire(aom_path *path, const aom_parameters *set, const aom_frame *frame);
+
 /* control.c: the law from y to the mirror's `next`, and the state's upkeep once that is published.
  */
 aom_outcome aom_control_step(aom_path *path, const aom_parameters *set);
@@ -99,6 +111,10 @@ bool aom_control_refit(aom_path *path, const aom_parameters *set);
  * announced. False after `timeout`, if none has begun by then, or when a readout comes to nothing.
  */
 bool aom_readout_await(aom_path *path, uint64_t last, int64_t timeout, aom_frame *frame);
+/* Whether there is a flux to normalise by before the frame's own is known, or no need of one. */
+bool aom_readout_can_guess(const aom_path *path, const aom_parameters *set);
+/* Takes the frame's true flux. False if the guess was too far from it. */
+bool aom_readout_settle(aom_path *path, const aom_parameters *set, double flux);
 /* Turns the product of a frame that was normalised by a guess into the true one. */
 void aom_readout_correct(const aom_path *path, const aom_parameters *set);
 /* Has what that needs ready for the coming frame. */
@@ -119,10 +135,19 @@ int aom_steering_obey(aom_path *path, aom_errand *errand);
 /* When the thread is about to end. */
 void aom_steering_conclude(aom_path *path);
 
+/* trips.c: the first two give the frame's outcome from there on. */
+aom_outcome aom_trips_judge_light(aom_path *path, const aom_parameters *set, aom_outcome outcome);
+/* Of the mirror's `next`. */
+aom_outcome aom_trips_judge_command(aom_path *path, const aom_parameters *set);
+/* When a frame has ended. */
+void aom_trips_review(aom_path *path, const aom_parameters *set, aom_outcome outcome);
+
 /* motion.c */
 void aom_motion_set(aom_path *path, aom_activity activity);
-/* Ramps from the mirror's command to the motion's target. */
-void aom_motion_ramp(aom_path *path, int64_t duration);
+/* Takes a probe's poke off the mirror, as fast as the clip allows. */
+void aom_motion_restore(aom_path *path);
+/* Ramps from the mirror's command to the offset. */
+void aom_motion_return(aom_path *path);
 /* Takes a ramp's step if one is due, and returns the time to the next. */
 int64_t aom_motion_step(aom_path *path);
 

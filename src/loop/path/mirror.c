@@ -7,10 +7,11 @@
 #include "loop/law/vectors.h"
 #include "stream/owner.h"
 
-bool aom_mirror_init(aom_mirror *mirror, aom_stream *stream)
+bool aom_mirror_init(aom_mirror *mirror, aom_stream *stream, aom_signature *last_write)
 {
     size_t count = aom_stream_describe(stream)->frame_pixels;
-    *mirror = (aom_mirror){.stream = stream,
+    *mirror = (aom_mirror){.last_write = last_write,
+                           .stream = stream,
                            .count = count,
                            .held = aom_lines_alloc(count, sizeof(float)),
                            .next = aom_lines_alloc(count, sizeof(float)),
@@ -29,13 +30,19 @@ aom_touch aom_mirror_touch(const aom_mirror *mirror)
 {
     if (aom_stream_count(mirror->stream) == mirror->seen)
         return AOM_UNTOUCHED;
-    return aom_stream_is_recreated(mirror->stream) ? AOM_RECREATED : AOM_WRITTEN;
+    return aom_stream_is_lost(mirror->stream) ? AOM_RECREATED : AOM_WRITTEN;
+}
+
+bool aom_mirror_is_ours(const aom_mirror *mirror)
+{
+    return mirror->last_write->inode == aom_stream_describe(mirror->stream)->inode &&
+           mirror->last_write->count == aom_stream_count(mirror->stream);
 }
 
 void aom_mirror_look(aom_mirror *mirror, const aom_parameters *set, int64_t patience)
 {
     if (aom_stream_read(mirror->stream, mirror->next, &mirror->seen, patience, NULL) != 0) {
-        if (patience == 0 || aom_stream_is_recreated(mirror->stream))
+        if (patience == 0 || aom_stream_is_lost(mirror->stream))
             return;
         mirror->seen = aom_stream_count(mirror->stream);
         aom_stream_glance(mirror->stream, mirror->next);
@@ -57,6 +64,7 @@ bool aom_mirror_write(aom_mirror *mirror, const aom_trigger *trigger)
         return false;
     /* Not read back, so that a write which slipped in just before is still noticed. */
     mirror->seen++;
+    *mirror->last_write = (aom_signature){aom_stream_describe(mirror->stream)->inode, mirror->seen};
     float *old = mirror->held;
     mirror->held = mirror->next;
     mirror->next = old;

@@ -6,7 +6,13 @@
 
 #include "loop/law/parameters.h"
 
+/* Tells one write from all others. Zeros are none. */
+typedef struct aom_signature {
+    uint64_t inode, count;
+} aom_signature;
+
 typedef struct aom_mirror {
+    aom_signature *last_write; /* the loop's; outlives the mirror */
     aom_stream *stream;
     size_t count;
     uint64_t seen; /* the stream's cnt0 after the last write or look */
@@ -24,10 +30,12 @@ typedef enum aom_touch {
 } aom_touch;
 
 /* Clear it even if this fails. */
-bool aom_mirror_init(aom_mirror *mirror, aom_stream *stream);
+bool aom_mirror_init(aom_mirror *mirror, aom_stream *stream, aom_signature *last_write);
 void aom_mirror_clear(aom_mirror *mirror);
 
 aom_touch aom_mirror_touch(const aom_mirror *mirror);
+/* Whether the command in the stream is one that the loop wrote. */
+bool aom_mirror_is_ours(const aom_mirror *mirror);
 /* Takes what the stream has for `held`, waiting that long for a write to end. An element that is
  * not finite counts as the offset. */
 void aom_mirror_look(aom_mirror *mirror, const aom_parameters *set, int64_t patience);

@@ -23,7 +23,8 @@ static bool allocate(aom_path *path)
     size_t inputs = path->set->calibration.pixels, outputs = path->set->outputs;
     float **commands[] = {&path->extras.add,  &path->extras.incoming, &path->extras.added,
                           &path->extras.fade, &path->motion.base,     &path->motion.target};
-    bool made = aom_mirror_init(&path->mirror, path->wiring.ports->output);
+    bool made = aom_mirror_init(&path->mirror, path->wiring.ports->output,
+                                &path->wiring.course->last_write);
     for (size_t i = 0; made && i < sizeof commands / sizeof *commands; i++)
         made = (*commands[i] = aom_lines_alloc(outputs, sizeof(float))) != NULL;
     path->extras.sum = aom_lines_alloc(outputs, sizeof(double));
@@ -71,6 +72,17 @@ bool aom_path_has_ended(const aom_path *path)
     return path->ended;
 }
 
+bool aom_path_wind_down(aom_path *path)
+{
+    path->halt = true;
+    for (;;) {
+        uint32_t done = aom_beacon_get(&path->errands_done);
+        if (path->ended || path->wiring.course->activity == AOM_RAMPING)
+            return path->ended;
+        aom_beacon_wait(&path->errands_done, done, 0, aom_now() + AOM_MS);
+    }
+}
+
 int aom_path_stop(aom_path *path, aom_error *error)
 {
     path->halt = true;
@@ -98,12 +110,12 @@ int aom_path_send(aom_path *path, aom_errand *errand)
     }
 }
 
-int aom_path_zero_alone(const aom_path_wiring *wiring, aom_error *error)
+int aom_path_run_alone(const aom_path_wiring *wiring, aom_errand *errand, aom_error *error)
 {
     aom_path *self = create(wiring);
     if (!self)
         return aom_fail_memory(error);
-    aom_steering_obey(self, &(aom_errand){.kind = AOM_ERRAND_ZERO});
+    aom_steering_obey(self, errand);
     aom_steering_conclude(self);
     destroy(self);
     return 0;

@@ -16,6 +16,11 @@ typedef struct aom_audience {
     aom_stream *_Atomic outlet[AOM_OUTLETS];
 } aom_audience;
 
+/* When a loop's threads last came round; 0 for one that is not running, or is loading a matrix. */
+typedef struct aom_pulses {
+    _Atomic int64_t path, keeper;
+} aom_pulses;
+
 /* All of it outlives the thread. */
 typedef struct aom_path_wiring {
     const aom_loop_settings *settings;
@@ -27,6 +32,7 @@ typedef struct aom_path_wiring {
     aom_course *course;
     aom_audience *audience;
     aom_tally *tally;
+    aom_pulses *pulses;
     const aom_ports *ports;
     aom_stream *sync;
     bool warn; /* of what the host refuses */
@@ -38,6 +44,8 @@ typedef struct aom_path aom_path;
 int aom_path_start(const aom_path_wiring *wiring, aom_path **path, aom_error *error);
 /* Whether the thread has given up: a device has failed, or a stream is no longer the named one. */
 bool aom_path_has_ended(const aom_path *path);
+/* Ends the frames. False if the thread has a ramp to finish first; it takes errands meanwhile. */
+bool aom_path_wind_down(aom_path *path);
 /* Lets a ramp finish, and takes a probe's poke off the mirror. Fails if a device has failed. */
 int aom_path_stop(aom_path *path, aom_error *error);
 
@@ -66,8 +74,8 @@ typedef struct aom_errand {
  * been ended by something else. ESRCH: the thread has given up. */
 int aom_path_send(aom_path *path, aom_errand *errand);
 
-/* AOM_ERRAND_ZERO and its whole ramp, on the calling thread, for a loop that has only its output.
- */
-int aom_path_zero_alone(const aom_path_wiring *wiring, aom_error *error);
+/* For a loop that has only its output: AOM_ERRAND_ZERO or AOM_ERRAND_NONE, and then what a path
+ * does as it ends, on the calling thread. */
+int aom_path_run_alone(const aom_path_wiring *wiring, aom_errand *errand, aom_error *error);
 
 #endif

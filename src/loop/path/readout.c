@@ -27,7 +27,9 @@ typedef struct reading {
 
 bool aom_readout_prepare(aom_path *path, const aom_parameters *set)
 {
-    if (!set->shift || path->readout.ready == set)
+    const aom_ports *ports = path->wiring.ports;
+    bool guesses = ports->progress || (set->on_gpu.devices && aom_ports_input_is_on_gpu(ports));
+    if (!set->shift || !guesses || path->readout.ready == set)
         return true;
     const aom_product *matrix = set->matrix;
     for (size_t i = 0; i < matrix->columns; i++)
@@ -40,11 +42,27 @@ bool aom_readout_prepare(aom_path *path, const aom_parameters *set)
     return true;
 }
 
+bool aom_readout_can_guess(const aom_path *path, const aom_parameters *set)
+{
+    return !set->shift || path->flux > set->calibration.min_flux;
+}
+
+bool aom_readout_settle(aom_path *path, const aom_parameters *set, double flux)
+{
+    double guess = path->readout.guess;
+    path->readout.guessed = set->shift && flux > set->calibration.min_flux &&
+                            flux < guess * MOST_FLUX_CHANGE && guess < flux * MOST_FLUX_CHANGE;
+    if (set->shift && !path->readout.guessed)
+        return false;
+    path->flux = flux;
+    return true;
+}
+
 void aom_readout_correct(const aom_path *path, const aom_parameters *set)
 {
     float *y = set->matrix->result;
-    double ratio = set->shift ? path->readout.guess / path->flux : 1;
-    for (size_t k = 0; set->shift && k < set->modes; k++)
+    double ratio = path->readout.guess / path->flux;
+    for (size_t k = 0; k < set->modes; k++)
         y[k] = (float)(ratio * y[k] + (ratio - 1) * set->shift[k]);
 }
 
@@ -77,14 +95,6 @@ static bool is_same_readout(const aom_path *path, const reading *it, aom_progres
            now.pixels >= it->progress.pixels && now.pixels <= path->set->calibration.pixels;
 }
 
-static bool is_flux_near(const aom_path *path, double flux)
-{
-    double guess = path->readout.guess;
-    return !path->set->shift ||
-           (flux > path->set->calibration.min_flux && flux < guess * MOST_FLUX_CHANGE &&
-            guess < flux * MOST_FLUX_CHANGE);
-}
-
 /* True if the frame is published, and all that was fed is of it. */
 static bool follow(aom_path *path, reading *it, uint64_t count, aom_frame *frame)
 {
@@ -103,7 +113,7 @@ static bool follow(aom_path *path, reading *it, uint64_t count, aom_frame *frame
         if (published)
             return now.pixels == path->set->calibration.pixels && frame->count == count &&
                    frame->pixels == it->pixels && aom_stream_intact(ports->input, frame) &&
-                   is_flux_near(path, it->flux);
+                   aom_readout_settle(path, path->set, it->flux);
     }
     return false;
 }
@@ -124,14 +134,13 @@ static bool take_up(aom_path *path, aom_progress progress, uint64_t count, aom_f
         return false;
     }
     path->raw_kept = it.keep;
-    path->flux = path->set->shift ? it.flux : path->flux;
     return true;
 }
 
 bool aom_readout_await(aom_path *path, uint64_t last, int64_t timeout, aom_frame *frame)
 {
     const aom_ports *ports = path->wiring.ports;
-    bool can_guess = !path->set->shift || path->flux > path->set->calibration.min_flux;
+    bool can_guess = aom_readout_can_guess(path, path->set);
     for (int64_t deadline = aom_now() + timeout; aom_now() < deadline; aom_relax()) {
         if (aom_stream_wait(ports->input, -1, last, 0, 0, frame) == 0)
             return true;

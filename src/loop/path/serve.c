@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "loop/path/frame.h"
 #include "multiplier/stages.h"
+#include "stream/cursor.h"
 #include "stream/owner.h"
 
 typedef enum start {
@@ -15,8 +16,9 @@ typedef enum start {
 } start;
 
 typedef struct vigil {
-    uint64_t last; /* cnt0 */
-    int64_t spin, timeout;
+    aom_cursor cursor; /* for frames that the camera starts */
+    uint64_t last;     /* cnt0, for those that a client does */
+    int64_t began, spin, timeout;
     aom_frame frame;
     uint64_t missed;
 } vigil;
@@ -32,19 +34,34 @@ static void warm_up(aom_path *path)
         }
 }
 
+/* The first frame after a swap would find none of its matrix on the GPU's chip. This takes up to
+ * twice as long as a frame, so it is done only if the camera leaves that much time. */
+static void warm_up_if_swapped(aom_path *path, const aom_product *before)
+{
+    int64_t work = path->last_frame - path->last_start;
+    if (path->set->matrix != before && path->set->matrix->eager && work > 0 &&
+        aom_now() + 3 * work < path->last_start + path->period)
+        warm_up(path);
+}
+
 static start await_camera(aom_path *path, vigil *it)
 {
     const aom_ports *ports = path->wiring.ports;
     bool found = ports->progress && it->spin > 0
-                     ? aom_readout_await(path, it->last, it->timeout, &it->frame)
-                     : aom_stream_wait(ports->input, ports->semaphore, it->last, it->spin,
+                     ? aom_readout_await(path, it->cursor.after, it->timeout, &it->frame)
+                     : aom_stream_wait(ports->input, ports->semaphore, it->cursor.after, it->spin,
                                        it->timeout, &it->frame) == 0;
+    /* The keeper may have found meanwhile that the output is no longer the mirror's. */
+    if (path->halt) {
+        if (path->readout.fed)
+            aom_multiplier_abort(path->set->matrix->multiplier);
+        return START_ASTRAY;
+    }
     if (!found)
-        return START_NONE;
-    /* A counter that went back has restarted, and nothing was missed. */
-    int64_t ahead = (int64_t)(it->frame.count - it->last);
-    it->missed = ahead > 1 ? (uint64_t)ahead - 1 : 0;
-    return START_FRAME;
+        aom_cursor_idle(&it->cursor, it->began);
+    found = found && aom_cursor_accept(&it->cursor, &it->frame, it->began);
+    it->missed = it->cursor.missed;
+    return found ? START_FRAME : START_NONE;
 }
 
 static start await_client(aom_path *path, vigil *it)
@@ -58,7 +75,8 @@ static start await_client(aom_path *path, vigil *it)
         it->frame = (aom_frame){NULL, aom_stream_count(input)};
     /* With no new frame here, the client may have written to a new stream of the same name. Its
      * post is left for the thread that will attach to that. */
-    if ((it->frame.count == it->last || !it->frame.pixels) && aom_stream_is_stale(input)) {
+    if (path->halt ||
+        ((it->frame.count == it->last || !it->frame.pixels) && aom_stream_is_stale(input))) {
         aom_stream_sem_post(wiring->sync, AOM_SEMPTR_START);
         return START_ASTRAY;
     }
@@ -80,7 +98,8 @@ static void serve(aom_path *path, vigil *it)
     const aom_path_wiring *wiring = &path->wiring;
     int64_t last_frame = aom_now() - AOM_SPIN_TIME;
     while (!aom_path_must_end(path) && path->failure.code == 0) {
-        int64_t quiet = aom_now() - last_frame;
+        it->began = aom_now();
+        int64_t quiet = it->began - last_frame;
         if (quiet >= AOM_REST_TIME)
             aom_multiplier_rest(path->set->matrix->multiplier);
         it->spin = wiring->placement->spin && quiet < AOM_SPIN_TIME ? it->timeout : 0;
@@ -96,7 +115,9 @@ static void serve(aom_path *path, vigil *it)
             it->last = it->frame.count;
             last_frame = path->last_frame;
         }
+        const aom_product *matrix = path->set->matrix;
         it->timeout = aom_steering_attend(path, false);
+        warm_up_if_swapped(path, matrix);
     }
 }
 
@@ -110,7 +131,8 @@ void *aom_path_serve(void *argument)
     vigil it = {0};
     if (path->failure.code == 0)
         it.timeout = aom_steering_attend(path, false);
-    it.last = aom_stream_count(wiring->ports->input);
+    it.cursor = aom_cursor_start(wiring->ports->input);
+    it.last = it.cursor.after;
     aom_beacon_set(&path->ready, 1);
     serve(path, &it);
     aom_multiplier_rest(path->set->matrix->multiplier);

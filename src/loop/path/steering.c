@@ -50,7 +50,7 @@ static int close_loop(aom_path *path, uint64_t frames)
     aom_course *course = path->wiring.course;
     if (course->activity != AOM_IDLE)
         return EBUSY;
-    course->frames_left = frames;
+    aom_course_limit(course, frames);
     if (course->cause == AOM_CLOSED)
         return 0;
     catch_up(path);
@@ -59,14 +59,8 @@ static int close_loop(aom_path *path, uint64_t frames)
     course->has_filter = path->set->state;
     path->last_frame = 0;
     path->closings++;
-    course->cause = AOM_CLOSED;
+    aom_course_close(course);
     return 0;
-}
-
-static void restore(aom_path *path)
-{
-    memcpy(path->motion.target, path->motion.base, bytes_of(path));
-    aom_motion_ramp(path, 0);
 }
 
 static void open_loop(aom_path *path)
@@ -74,23 +68,18 @@ static void open_loop(aom_path *path)
     aom_course *course = path->wiring.course;
     course->cause = AOM_CAUSE_OPERATOR;
     if (course->activity == AOM_PROBING)
-        restore(path);
-    else if (path->motion.duration > 0)
+        aom_motion_restore(path);
+    else if (!path->motion.insists)
         aom_motion_set(path, AOM_IDLE);
 }
 
 static void zero(aom_path *path, aom_errand *errand)
 {
     aom_course *course = path->wiring.course;
-    const aom_parameters *set = path->set;
     course->cause = AOM_CAUSE_ZERO;
     catch_up(path);
-    for (size_t i = 0; i < set->outputs; i++)
-        path->motion.target[i] = set->offset ? (float)set->offset[i] : 0;
-    memset(path->extras.added, 0, bytes_of(path));
     errand->ticket = ++course->ticket;
-    /* Never 0, which marks a ramp that `open-loop` must not cut short. */
-    aom_motion_ramp(path, set->ramp_time + 1);
+    aom_motion_return(path);
 }
 
 static int begin_probe(aom_path *path, aom_errand *errand)
@@ -113,7 +102,7 @@ static int go_on_probing(aom_path *path, const aom_errand *errand)
     if (course->activity != AOM_PROBING || course->ticket != errand->ticket)
         return ECANCELED;
     if (errand->kind == AOM_ERRAND_RESTORE) {
-        restore(path);
+        aom_motion_restore(path);
         return 0;
     }
     memcpy(path->motion.target, errand->command, bytes_of(path));
@@ -163,9 +152,11 @@ static void adapt(aom_path *path)
 
 int64_t aom_steering_attend(aom_path *path, bool at_gate)
 {
+    int64_t now = aom_now();
+    atomic_store_explicit(&path->wiring.pulses->path, now, memory_order_relaxed);
     aom_steering_mind_mirror(path, path->set);
     if (!at_gate)
-        aom_steering_mind_gap(path, path->set, aom_now());
+        aom_steering_mind_gap(path, path->set, now);
     aom_errand *errand = atomic_load_explicit(&path->errand, memory_order_acquire);
     if (errand)
         path->errand_result = aom_steering_obey(path, errand);
@@ -179,16 +170,41 @@ int64_t aom_steering_attend(aom_path *path, bool at_gate)
     return wait;
 }
 
-void aom_steering_conclude(aom_path *path)
+static void finish_ramp(aom_path *path)
 {
-    aom_course *course = path->wiring.course;
-    if (course->activity == AOM_PROBING)
-        restore(path);
+    const aom_course *course = path->wiring.course;
     while (course->activity == AOM_RAMPING) {
+        /* The keeper may be waiting for this. */
+        path->wiring.pulses->keeper = aom_now();
         if (aom_stream_is_stale(path->mirror.stream) || !aom_steering_mind_mirror(path, path->set))
             aom_motion_set(path, AOM_IDLE);
-        int64_t wait = aom_motion_step(path);
+        int64_t wait = aom_steering_attend(path, true);
         if (course->activity == AOM_RAMPING)
             aom_sleep(wait);
     }
+    /* A probe that began just as the ramp was cut short has poked nothing, and gets no frame. */
+    aom_motion_set(path, AOM_IDLE);
+    path->wiring.pulses->path = 0;
+}
+
+/* A command that another process wrote is not this loop's to move, and a failed device
+ * always means holding. */
+static bool must_return(aom_path *path)
+{
+    return aom_beacon_get(path->wiring.stop) != 0 && path->set->ramp_on_stop &&
+           path->failure.code == 0 && !aom_stream_is_stale(path->mirror.stream) &&
+           aom_mirror_is_ours(&path->mirror);
+}
+
+void aom_steering_conclude(aom_path *path)
+{
+    if (path->wiring.course->activity == AOM_PROBING)
+        aom_motion_restore(path);
+    finish_ramp(path);
+    if (!must_return(path))
+        return;
+    aom_motion_return(path);
+    if (aom_mirror_has_reached(&path->mirror, path->set, path->motion.target))
+        aom_motion_set(path, AOM_IDLE);
+    finish_ramp(path);
 }

@@ -20,7 +20,8 @@ static int check_replaceable(aom_stream *old, aom_error *error)
         return aom_fail(error, EEXIST,
                         "stream \"%s\" exists and is something else; remove it, or rename the loop",
                         info->name);
-    if (!aom_stream_lock(old))
+    /* One that has been replaced since it was opened has just been taken by a rival. */
+    if (!aom_stream_lock(old) || aom_stream_is_stale(old))
         return aom_fail(error, EBUSY,
                         "stream \"%s\" belongs to a running aomatmuld (process %d); stop that, or "
                         "rename the loop",
@@ -72,6 +73,8 @@ void aom_sync_end(aom_stream *sync, aom_record *record, aom_outcome outcome, boo
 {
     record->loop.outcome = outcome;
     record->loop.time[AOM_SEMPTR_ENDED - 1] = aom_now();
+    if (aom_stream_is_lost(sync))
+        return;
     size_t rows = aom_stream_describe(sync)->shape.length[0];
     aom_sync_row *row = aom_stream_begin_write(sync);
     row[0] = record->loop;

@@ -15,6 +15,7 @@ static const char *const outcome_names[AOM_OUTCOMES] = {
     [AOM_STOPPED] = "stopped",
     [AOM_OPEN] = "open",
     [AOM_NO_FLUX] = "no_flux",
+    [AOM_TRIPPED] = "tripped",
 };
 
 static bool is_rejection(int outcome)
@@ -95,9 +96,11 @@ void aom_tally_report(const aom_tally *tally, bool with_flux, json_t *status)
     uint64_t published = tally->outcome[AOM_PUBLISHED];
     put_count(status, "frames", published + tally->outcome[AOM_OPEN]);
     put_count(status, "published", published);
+    put_count(status, "read_in_place", tally->in_place);
     put_count(status, "missed", tally->missed);
     put_count(status, "torn", tally->outcome[AOM_TORN]);
     put_count(status, "rejected", aom_tally_rejected(tally));
+    put_count(status, "trips", tally->trips);
     json_t *reasons = json_object(), *clipped = json_object();
     for (int outcome = 0; outcome < AOM_OUTCOMES; outcome++)
         if (is_rejection(outcome))
@@ -111,6 +114,7 @@ void aom_tally_report(const aom_tally *tally, bool with_flux, json_t *status)
     put_count(readouts, "abandoned", tally->abandoned);
     json_object_set_new(status, "readouts", readouts);
     json_object_set_new(status, "residual_rms", json_real(tally->residual));
+    json_object_set_new(status, "stroke", json_real(tally->stroke));
     json_object_set_new(status, "flux", with_flux ? json_real(tally->flux) : json_null());
     report_latency(tally, status);
 }

@@ -7,7 +7,7 @@
 #include "base/histogram.h"
 #include "base/json.h"
 
-#define AOM_OUTCOMES (AOM_NO_FLUX + 1)
+#define AOM_OUTCOMES (AOM_TRIPPED + 1)
 
 enum {
     AOM_CALIBRATE,
@@ -21,10 +21,11 @@ typedef struct aom_tally {
     _Atomic uint64_t outcome[AOM_OUTCOMES];
     _Atomic uint64_t missed, clipped_frames;
     _Atomic uint64_t early, abandoned; /* readouts */
+    _Atomic uint64_t in_place, trips;
     /* Of the latest frame. */
     _Atomic int64_t last_start;
     _Atomic size_t clipped;
-    _Atomic double residual, flux;
+    _Atomic double residual, flux, stroke;
     aom_histogram latency; /* from seeing a frame to having published or, when open, measured it */
     aom_histogram stage[AOM_TIMED_STAGES];
 } aom_tally;

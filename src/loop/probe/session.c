@@ -102,7 +102,9 @@ int aom_session_close(aom_session *session, int code, aom_error *error)
     unplug(session);
     uint64_t ticket = session->ticket;
     aom_errand last = {.kind = ticket ? AOM_ERRAND_RESTORE : AOM_ERRAND_NONE, .ticket = ticket};
-    bool restored = send(session, &last) == 0 && aom_loop_await_ramp(loop, ticket);
+    bool restored = send(session, &last) == 0;
+    /* Whatever has ended the probe is taking its poke off too. */
+    restored = aom_loop_await_ramp(loop, ticket) && restored;
     if (code == 0 && ticket && !restored)
         code = interrupted(session, error);
     aom_tap_destroy(session->tap);

@@ -31,25 +31,38 @@ static json_t *content_of(const aom_recipe *recipe, const aom_option *option)
         matrix ? aom_orientation_names[recipe->reading[key].orientation] : "", ingredient->crc);
 }
 
+json_t *aom_recipe_describe(const aom_recipe *recipe, const aom_option *option)
+{
+    int key = aom_array_key_find(option->key);
+    bool followed = key >= 0 && recipe->settings.array[key].form == AOM_FORM_STREAM;
+    return followed ? aom_option_get(option, &recipe->settings) : content_of(recipe, option);
+}
+
 json_t *aom_recipe_differences(const aom_recipe *before, const aom_recipe *after)
 {
     json_t *differences = json_object();
-    for (const aom_option *option = aom_loop_options; option->key; option++) {
-        int key = aom_array_key_find(option->key);
-        bool followed = key >= 0 && after->settings.array[key].form == AOM_FORM_STREAM;
+    for (const aom_option *option = aom_loop_options; option->key; option++)
         if (!aom_recipe_same(before, after, option))
-            json_object_set_new(differences, option->key,
-                                followed ? aom_option_get(option, &after->settings)
-                                         : content_of(after, option));
-    }
+            json_object_set_new(differences, option->key, aom_recipe_describe(after, option));
     return differences;
+}
+
+/* Logs and recordings hold checksums from before there were these keys, so at their defaults they
+ * must leave it as it was. Any new live key belongs here. */
+static bool counts_only_if_set(const aom_option *option)
+{
+    return aom_option_in_group(option, "trip") || strcmp(option->key, "on_trip") == 0 ||
+           strcmp(option->key, "on_stop") == 0;
 }
 
 json_t *aom_recipe_checksum(const aom_recipe *recipe)
 {
+    aom_loop_settings defaults = {0};
+    aom_options_default(aom_loop_options, &defaults);
     json_t *contents = json_object();
     for (const aom_option *option = aom_loop_options; option->key; option++)
-        if (option->live)
+        if (option->live &&
+            !(counts_only_if_set(option) && aom_option_equal(option, &recipe->settings, &defaults)))
             json_object_set_new(contents, option->key, content_of(recipe, option));
     char *text = json_dumps(contents, JSON_COMPACT | JSON_SORT_KEYS);
     json_decref(contents);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <zlib.h>
@@ -132,13 +133,21 @@ bool aom_ingredient_equal(const aom_ingredient *a, const aom_ingredient *b)
            memcmp(a->array.data, b->array.data, bytes_of(&a->array)) == 0;
 }
 
+/* A rollback's convenience must not take the room that the next such matrix needs to be stored. */
+static bool has_room_twice(int file, size_t bytes)
+{
+    struct statvfs disk;
+    return fstatvfs(file, &disk) == 0 && disk.f_bavail * disk.f_frsize / 2 > bytes;
+}
+
 void aom_ingredient_stash(aom_ingredient *ingredient, const char *folder)
 {
     aom_array *array = &ingredient->array;
     const char *folders[] = {folder, getenv("TMPDIR"), "/var/tmp"};
     for (size_t i = 0; i < 3 && array->data && bytes_of(array) > WORTH_STASHING; i++) {
         int file = folders[i] ? open(folders[i], O_TMPFILE | O_RDWR | O_CLOEXEC, 0600) : -1;
-        if (file >= 0 && aom_write_all(file, array->data, bytes_of(array), NULL) == 0) {
+        if (file >= 0 && has_room_twice(file, bytes_of(array)) &&
+            aom_write_all(file, array->data, bytes_of(array), NULL) == 0) {
             ingredient->stash = file;
             free(array->data);
             array->data = NULL;

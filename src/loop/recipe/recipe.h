@@ -73,7 +73,9 @@ int aom_recipe_blame(const aom_recipe *recipe, aom_array_key key, aom_error *err
 /* Describing. */
 
 bool aom_recipe_same(const aom_recipe *a, const aom_recipe *b, const aom_option *option);
-/* Each key that differs, with its value in `after`; an array's is its shape and CRC. */
+/* One key's value; an array's is its shape and CRC, or the stream that it follows. */
+json_t *aom_recipe_describe(const aom_recipe *recipe, const aom_option *option);
+/* Each key that differs, with its value in `after`. */
 json_t *aom_recipe_differences(const aom_recipe *before, const aom_recipe *after);
 /* Of all arrays and live numbers, as eight hexadecimal digits. */
 json_t *aom_recipe_checksum(const aom_recipe *recipe);

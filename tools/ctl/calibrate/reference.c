@@ -1,7 +1,7 @@
 /* `take-reference`. */
 #include "ctl/collect.h"
 #include "ctl/fields.h"
-#include "ctl/print.h"
+#include "kit/print.h"
 
 #define DEFAULT_FRAMES 100
 
@@ -14,9 +14,9 @@ int ctl_take_reference(ctl_session *session, char **words, aom_error *error)
     json_object_set_new(request.body, "frames", json_integer(frames));
     int code = ctl_collect(session, &request, NULL, &result, NULL, error);
     if (code == 0 && session->json)
-        ctl_print_json(result.body);
+        kit_print_json(result.body);
     else if (code == 0)
-        ctl_line("%s: the reference is now the mean of %lld frame%s", words[0], frames,
+        kit_line("%s: the reference is now the mean of %lld frame%s", words[0], frames,
                  frames == 1 ? "" : "s");
     aom_message_clear(&result);
     return code;

@@ -1,7 +1,6 @@
 /* `measure-response`, and its file. */
 #include <string.h>
 
-#include "array/bytes.h"
 #include "array/shape.h"
 #include "base/log.h"
 #include "control/parcel.h"
@@ -9,13 +8,12 @@
 #include "ctl/change/files.h"
 #include "ctl/collect.h"
 #include "ctl/fields.h"
-#include "ctl/fits/cards.h"
 #include "ctl/options.h"
-#include "ctl/print.h"
+#include "ctl/origin.h"
+#include "kit/print.h"
 
 enum {
     HEADER_ROOM = 3 * 2880, /* with the padding after the data */
-    PIECE = 1 << 14,
 };
 
 int ctl_check_response(ctl_session *session, char **words, aom_error *error)
@@ -44,35 +42,23 @@ static int add_modes(const ctl_session *session, const json_t *loop, aom_message
     return code;
 }
 
-static void write_cards(const ctl_session *session, ctl_draft *draft, const json_t *result)
+static void write_cards(const ctl_session *session, kit_draft *draft, const json_t *result)
 {
     const char *modes = ctl_text_at(session->options, "modes"), *slash = strrchr(modes, '/');
-    ctl_card_text(draft, "POKED", *modes ? "modes" : "actuators", "what the slowest axis counts");
+    kit_card_text(draft, "POKED", *modes ? "modes" : "actuators", "what the slowest axis counts");
     if (*modes)
-        ctl_card_text(draft, "MODEFILE", slash ? slash + 1 : modes, "");
-    ctl_card_text(draft, "METHOD", ctl_text_at(result, "method"), "");
-    ctl_card_number(draft, "AMPLITUD", ctl_number_at(result, "amplitude"),
+        kit_card_text(draft, "MODEFILE", slash ? slash + 1 : modes, "");
+    kit_card_text(draft, "METHOD", ctl_text_at(result, "method"), "");
+    kit_card_number(draft, "AMPLITUD", ctl_number_at(result, "amplitude"),
                     "of a poke, in the mirror's units");
-    ctl_card_count(draft, "FRAMES", ctl_count_at(result, "frames"), "averaged for each poke");
-    ctl_card_count(draft, "SETTLE", ctl_count_at(result, "settle"), "frames skipped after a poke");
-    ctl_card_flag(draft, "NORMALIZ", json_is_true(json_object_get(result, "normalize")),
+    kit_card_count(draft, "FRAMES", ctl_count_at(result, "frames"), "averaged for each poke");
+    kit_card_count(draft, "SETTLE", ctl_count_at(result, "settle"), "frames skipped after a poke");
+    kit_card_flag(draft, "NORMALIZ", json_is_true(json_object_get(result, "normalize")),
                   "frames were divided by their flux");
-    ctl_card_count(draft, "LIMITED", ctl_count_at(result, "limited"),
+    kit_card_count(draft, "LIMITED", ctl_count_at(result, "limited"),
                    "actuators whose pokes the clip reduced");
-    ctl_card_count(draft, "PINNED", ctl_count_at(result, "pinned"),
+    kit_card_count(draft, "PINNED", ctl_count_at(result, "pinned"),
                    "actuators that the clip kept from moving");
-}
-
-/* cfitsio swaps bytes in place, and the array is read-only. */
-static void write_pixels(ctl_draft *draft, const aom_array *response)
-{
-    float piece[PIECE];
-    for (size_t done = 0, count = aom_shape_count(&response->shape); done < count; done += PIECE) {
-        size_t now = aom_smaller(PIECE, count - done);
-        memcpy(piece, (const float *)response->data + done, now * sizeof *piece);
-        fits_write_img_flt(draft->fits, 1, (LONGLONG)done + 1, (LONGLONG)now, piece,
-                           &draft->status);
-    }
 }
 
 static int64_t room_for(size_t values)
@@ -80,26 +66,22 @@ static int64_t room_for(size_t values)
     return (int64_t)(values * sizeof(float)) + HEADER_ROOM;
 }
 
-static int save(const ctl_session *session, ctl_draft *draft, const json_t *loop,
+static int save(const ctl_session *session, kit_draft *draft, const json_t *loop,
                 const json_t *result, const aom_array *response, aom_error *error)
 {
     if (response->type != AOM_FLOAT32)
         return aom_fail(error, EPROTO, "the daemon sent %s", aom_type_name(response->type));
-    int code = ctl_draft_begin(draft, error);
+    int code = kit_draft_begin(draft, error);
     if (code == 0)
-        code = ctl_draft_reserve(draft, room_for(aom_shape_count(&response->shape)), error);
+        code = kit_draft_reserve(draft, room_for(aom_shape_count(&response->shape)), error);
     if (code != 0)
         return code;
-    const aom_shape *shape = &response->shape;
-    LONGLONG lengths[AOM_MAX_AXES];
-    for (int axis = 0; axis < shape->axes; axis++)
-        lengths[axis] = (LONGLONG)shape->length[shape->axes - 1 - axis];
-    fits_create_imgll(draft->fits, FLOAT_IMG, shape->axes, lengths, &draft->status);
+    kit_draft_image(draft, response);
     ctl_cards_of_origin(draft, loop);
     write_cards(session, draft, result);
-    write_pixels(draft, response);
-    code = ctl_draft_check(draft, error);
-    return code != 0 ? code : ctl_draft_keep(draft, error);
+    kit_draft_pixels(draft, response);
+    code = kit_draft_check(draft, error);
+    return code != 0 ? code : kit_draft_keep(draft, error);
 }
 
 static void warn_of_clip(const json_t *result, double asked)
@@ -120,15 +102,15 @@ static void warn_of_clip(const json_t *result, double asked)
 static void report(const ctl_session *session, char **words, json_t *result, const aom_shape *shape)
 {
     if (!session->json) {
-        ctl_line("%s: saved the response, shape %s, as %s (%s, amplitude %g)", words[0],
+        kit_line("%s: saved the response, shape %s, as %s (%s, amplitude %g)", words[0],
                  aom_shape_format(shape).text, words[1], ctl_text_at(result, "method"),
                  ctl_number_at(result, "amplitude"));
         return;
     }
     json_object_del(result, "arrays");
-    json_object_set_new(result, "file", ctl_json_text(words[1]));
+    json_object_set_new(result, "file", kit_json_text(words[1]));
     json_object_set_new(result, "shape", aom_shape_to_json(shape));
-    ctl_print_json(result);
+    kit_print_json(result);
 }
 
 int ctl_measure_response(ctl_session *session, char **words, aom_error *error)
@@ -136,7 +118,7 @@ int ctl_measure_response(ctl_session *session, char **words, aom_error *error)
     json_t *status = NULL;
     aom_message request = ctl_poking_request(session, words[0]), result = {0};
     double asked = ctl_number_at(request.body, "amplitude");
-    ctl_draft draft = {.file = -1};
+    kit_draft draft = {.file = -1};
     aom_array response = {0};
     size_t pokes = 0;
     int code = ctl_fetch_status(session, words[0], &status, error);
@@ -145,7 +127,7 @@ int ctl_measure_response(ctl_session *session, char **words, aom_error *error)
     if (code == 0)
         code = add_modes(session, loop, &request, &pokes, error);
     if (code == 0)
-        code = ctl_draft_open(&draft, words[1], room_for(pokes * aom_shape_count(&frame)), error);
+        code = kit_draft_open(&draft, words[1], room_for(pokes * aom_shape_count(&frame)), error);
     if (code == 0)
         code = ctl_collect(session, &request, NULL, &result, NULL, error);
     if (code == 0)
@@ -157,7 +139,7 @@ int ctl_measure_response(ctl_session *session, char **words, aom_error *error)
         report(session, words, result.body, &response.shape);
     }
     aom_parcel_close(&response);
-    ctl_draft_drop(&draft);
+    kit_draft_drop(&draft);
     aom_message_clear(&result);
     aom_message_clear(&request);
     json_decref(status);

@@ -7,8 +7,8 @@
 #include "ctl/change/sign.h"
 #include "ctl/fields.h"
 #include "ctl/options.h"
-#include "ctl/print.h"
 #include "ctl/view/figures.h"
+#include "kit/print.h"
 #include "loop/roles.h"
 
 typedef struct change {
@@ -134,11 +134,11 @@ static void report(const change *it, char **pair, const json_t *loop)
 {
     int key = aom_array_key_find(*pair);
     if (key < 0 || !it->path[key]) {
-        ctl_line("%s: set %s to %s", ctl_text_at(loop, "name"), *pair, pair[1]);
+        kit_line("%s: set %s to %s", ctl_text_at(loop, "name"), *pair, pair[1]);
         return;
     }
     const aom_reading *file = &it->reading[key];
-    ctl_print(stdout, "%s: loaded %s %s", ctl_text_at(loop, "name"), *pair, pair[1]);
+    kit_print(stdout, "%s: loaded %s %s", ctl_text_at(loop, "name"), *pair, pair[1]);
     if (file->hdu >= 0)
         printf(", HDU %d", file->hdu);
     printf(", shape %s", aom_shape_format(&file->shape).text);
@@ -163,7 +163,7 @@ int ctl_change(ctl_session *session, char **words, aom_error *error)
     if (code == 0 && aom_control_call(session->control, &it.request, &result, error) != 0)
         code = name_files(&it, error->code, error);
     if (code == 0 && session->json)
-        ctl_print_json(result);
+        kit_print_json(result);
     for (char **pair = words + 1; code == 0 && !session->json && *pair; pair += 2)
         report(&it, pair, result);
     if (code == 0)

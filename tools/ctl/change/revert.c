@@ -4,14 +4,14 @@
 #include "ctl/change/sign.h"
 #include "ctl/ctl.h"
 #include "ctl/fields.h"
-#include "ctl/print.h"
+#include "kit/print.h"
 
 static void report(const ctl_session *session, const json_t *before, const json_t *after)
 {
     const char *done = strcmp(session->command, "rollback") == 0 ? "rolled back"
                        : strcmp(session->command, "reset") == 0  ? "reset"
                                                                  : "reloaded";
-    ctl_print(stdout, "%s: %s", ctl_text_at(after, "name"), done);
+    kit_print(stdout, "%s: %s", ctl_text_at(after, "name"), done);
     if (json_equal(json_object_get(before, "checksum"), json_object_get(after, "checksum")))
         fputs(", which changed no array or number", stdout);
     size_t i;
@@ -19,7 +19,7 @@ static void report(const ctl_session *session, const json_t *before, const json_
     if (json_array_size(overrides) == 0)
         fputs("; all is as configured", stdout);
     json_array_foreach(overrides, i, key)
-        ctl_print(stdout, "%s %s", i == 0 ? "; not as configured:" : ",",
+        kit_print(stdout, "%s %s", i == 0 ? "; not as configured:" : ",",
                   json_is_string(key) ? json_string_value(key) : "");
     putchar('\n');
 }
@@ -40,7 +40,7 @@ int ctl_revert(ctl_session *session, char **words, aom_error *error)
     }
     code = aom_control_call(session->control, &request, &result, error);
     if (code == 0 && session->json)
-        ctl_print_json(result);
+        kit_print_json(result);
     for (size_t i = 0; code == 0 && (before = ctl_loop_at(status, i)); i++) {
         const json_t *after = loop ? result : ctl_loop_at(result, i);
         if (!session->json)

@@ -5,14 +5,14 @@
 #include "ctl/ctl.h"
 #include "ctl/doctor/findings.h"
 #include "ctl/fields.h"
-#include "ctl/print.h"
+#include "kit/print.h"
 
 static void print_finding(const json_t *finding)
 {
-    ctl_line("%-8s %-18s %s", ctl_text_at(finding, "verdict"), ctl_text_at(finding, "check"),
+    kit_line("%-8s %-18s %s", ctl_text_at(finding, "verdict"), ctl_text_at(finding, "check"),
              ctl_text_at(finding, "found"));
     if (ctl_has(finding, "remedy"))
-        ctl_line("%27s remedy: %s", "", ctl_text_at(finding, "remedy"));
+        kit_line("%27s remedy: %s", "", ctl_text_at(finding, "remedy"));
 }
 
 int ctl_doctor(ctl_session *session, char **words, aom_error *error)
@@ -29,7 +29,7 @@ int ctl_doctor(ctl_session *session, char **words, aom_error *error)
     ctl_examine_host(root, findings);
     ctl_examine_gpus(findings);
     if (session->json)
-        return ctl_print_new_json(json_pack("{s:o}", "checks", findings), error);
+        return kit_print_new_json(json_pack("{s:o}", "checks", findings), error);
     for (size_t i = 0; i < json_array_size(findings); i++)
         print_finding(json_array_get(findings, i));
     json_decref(findings);

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "ctl/print.h"
+#include "kit/print.h"
 
 void ctl_find(const ctl_check *check, ctl_verdict verdict, const char *format, ...)
 {
@@ -15,6 +15,6 @@ void ctl_find(const ctl_check *check, ctl_verdict verdict, const char *format, .
     va_end(args);
     json_array_append_new(check->findings,
                           json_pack("{s:s, s:s, s:o, s:s?}", "check", check->name, "verdict",
-                                    verdicts[verdict], "found", ctl_json_text(found), "remedy",
+                                    verdicts[verdict], "found", kit_json_text(found), "remedy",
                                     verdict == CTL_GOOD ? NULL : check->remedy));
 }

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "ctl/fields.h"
-#include "ctl/print.h"
 #include "ctl/record/table.h"
+#include "kit/print.h"
 
 enum {
     PRINTED_GAPS = 20
@@ -63,13 +63,13 @@ static int report_as_json(const ctl_table *table, const char *ended, aom_error *
                                               "lost", (json_int_t)gap->lost, "missed",
                                               (json_int_t)gap->missed, "restart", gap->restart));
     }
-    return ctl_print_new_json(json_pack("{s:o, s:I, s:I, s:I, s:I, s:I, s:I, s:o, s:o?}", "file",
-                                        ctl_json_text(table->draft.path), "asked",
+    return kit_print_new_json(json_pack("{s:o, s:I, s:I, s:I, s:I, s:I, s:I, s:o, s:o?}", "file",
+                                        kit_json_text(table->draft.path), "asked",
                                         (json_int_t)table->asked, "frames", (json_int_t)gaps->rows,
                                         "first", (json_int_t)gaps->first, "last",
                                         (json_int_t)gaps->last, "lost", (json_int_t)gaps->lost,
                                         "missed", (json_int_t)gaps->missed, "gaps", list, "ended",
-                                        ended ? ctl_json_text(ended) : NULL),
+                                        ended ? kit_json_text(ended) : NULL),
                               error);
 }
 
@@ -83,7 +83,7 @@ static void print_gap(const ctl_gap *gap)
 static void report_as_text(const ctl_table *table)
 {
     const ctl_gaps *gaps = &table->gaps;
-    ctl_line("%s: saved %" PRId64 " frame%s, %" PRId64 " to %" PRId64 ", as %s%s",
+    kit_line("%s: saved %" PRId64 " frame%s, %" PRId64 " to %" PRId64 ", as %s%s",
              ctl_text_at(table->loop, "name"), gaps->rows, gaps->rows == 1 ? "" : "s", gaps->first,
              gaps->last, table->draft.path, gaps->count == 0 ? ", with no gap" : "");
     if (gaps->count == 0)

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "ctl/print.h"
 #include "ctl/stream/actions.h"
+#include "kit/print.h"
 
 enum {
     SUCCESS,
@@ -22,9 +22,9 @@ static int remove_stream(const ctl_stream_request *request, aom_error *error)
     if (code != 0)
         return code;
     if (request->json)
-        return ctl_print_new_json(
-            json_pack("{s:o, s:b}", "name", ctl_json_text(request->name), "removed", true), error);
-    ctl_line("removed stream \"%s\" from %s", request->name, request->directory);
+        return kit_print_new_json(
+            json_pack("{s:o, s:b}", "name", kit_json_text(request->name), "removed", true), error);
+    kit_line("removed stream \"%s\" from %s", request->name, request->directory);
     return 0;
 }
 
@@ -77,7 +77,7 @@ static int choose_directory(const char **directory, aom_error *error)
     return 0;
 }
 
-static int run(int argc, char **argv, bool json, aom_error *error)
+int ctl_stream_command(int argc, char **argv, bool json, aom_error *error)
 {
     const command *chosen = parse(argc, argv, error);
     if (!chosen)
@@ -93,12 +93,4 @@ static int run(int argc, char **argv, bool json, aom_error *error)
     if (code == 0 && (fflush(stdout) != 0 || ferror(stdout)))
         code = aom_fail_system(error, errno, "cannot write to standard output");
     return code == 0 ? SUCCESS : FAILURE;
-}
-
-int ctl_stream_command(int argc, char **argv, bool json, aom_error *error)
-{
-    int status = run(argc, argv, json, error);
-    if (status != SUCCESS)
-        ctl_defuse(error->message);
-    return status;
 }

@@ -4,8 +4,8 @@
 #include "array/json.h"
 #include "array/shape.h"
 #include "base/clock.h"
-#include "ctl/print.h"
 #include "ctl/stream/actions.h"
+#include "kit/print.h"
 #include "stream/inspect.h"
 
 #define READ_TIMEOUT (2 * AOM_SECOND)
@@ -24,12 +24,12 @@ static int report(const ctl_stream_request *request, const aom_array *frame, uin
                   aom_error *error)
 {
     if (request->json)
-        return ctl_print_new_json(
-            json_pack("{s:o, s:o, s:s, s:o, s:o}", "name", ctl_json_text(request->name), "file",
-                      ctl_json_text(request->file), "type", aom_type_name(frame->type), "shape",
-                      aom_shape_to_json(&frame->shape), "cnt0", ctl_json_counter(count)),
+        return kit_print_new_json(
+            json_pack("{s:o, s:o, s:s, s:o, s:o}", "name", kit_json_text(request->name), "file",
+                      kit_json_text(request->file), "type", aom_type_name(frame->type), "shape",
+                      aom_shape_to_json(&frame->shape), "cnt0", kit_json_counter(count)),
             error);
-    ctl_line("saved frame %" PRIu64 " of stream \"%s\", %s %s, as %s%s", count, request->name,
+    kit_line("saved frame %" PRIu64 " of stream \"%s\", %s %s, as %s%s", count, request->name,
              aom_type_name(frame->type), aom_shape_format(&frame->shape).text, request->file,
              count == 0 ? "; nothing has been published there yet" : "");
     return 0;

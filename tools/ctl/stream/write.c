@@ -7,8 +7,8 @@
 #include "array/convert.h"
 #include "array/file.h"
 #include "array/shape.h"
-#include "ctl/print.h"
 #include "ctl/stream/actions.h"
+#include "kit/print.h"
 #include "stream/format.h"
 
 typedef struct transfer {
@@ -77,19 +77,31 @@ static long double value_at(const aom_array *array, size_t index)
     return value;
 }
 
-static int convert(transfer *job, const aom_array *original, aom_error *error)
+static void count_nonfinite(transfer *job)
+{
+    if (aom_array_check_finite(&job->frame, NULL) == 0)
+        return;
+    for (size_t i = 0, count = aom_shape_count(&job->frame.shape); i < count; i++)
+        job->nonfinite += !isfinite(value_at(&job->frame, i));
+}
+
+/* Takes over the original if it has the right type, since a matrix may fill most of the memory. */
+static int convert(transfer *job, aom_array *original, aom_error *error)
 {
     aom_type type = job->stream ? aom_stream_describe(job->stream)->type : original->type;
+    job->file_type = original->type;
+    if (type == original->type) {
+        job->frame = *original;
+        *original = (aom_array){0};
+        return 0;
+    }
     int code = aom_array_convert(original, type, &job->frame, error);
     if (code != 0)
         return aom_fail_within(error, code, "stream \"%s\" is %s", job->request->name,
                                aom_type_name(type));
-    job->file_type = original->type;
     for (size_t i = 0, count = aom_shape_count(&original->shape); i < count; i++) {
         long double value = value_at(original, i);
-        if (!isfinite(value))
-            job->nonfinite++;
-        else if (type != original->type)
+        if (isfinite(value))
             job->rounding = fmax(job->rounding, (double)fabsl(value_at(&job->frame, i) - value));
     }
     return 0;
@@ -109,6 +121,8 @@ static int load(transfer *job, aom_error *error)
     aom_array_file_close(&file);
     if (code == 0)
         code = convert(job, &original, error);
+    if (code == 0)
+        count_nonfinite(job);
     aom_array_free(&original);
     return code != 0 ? aom_fail_within(error, code, "%s", job->request->file) : 0;
 }
@@ -128,31 +142,31 @@ static int report_as_json(const transfer *job, aom_error *error)
 {
     json_t *object = ctl_stream_summary(job->stream);
     json_object_set_new(object, "created", json_boolean(job->created));
-    json_object_set_new(object, "file", ctl_json_text(job->request->file));
+    json_object_set_new(object, "file", kit_json_text(job->request->file));
     json_object_set_new(object, "hdu",
                         job->image.hdu >= 0 ? json_integer(job->image.hdu) : json_null());
     json_object_set_new(object, "file_type", json_string(aom_type_name(job->file_type)));
     json_object_set_new(object, "rounding", json_real(job->rounding));
-    json_object_set_new(object, "nonfinite", ctl_json_counter(job->nonfinite));
-    return ctl_print_new_json(object, error);
+    json_object_set_new(object, "nonfinite", kit_json_counter(job->nonfinite));
+    return kit_print_new_json(object, error);
 }
 
 static void report_as_text(const transfer *job)
 {
     const aom_stream_info *info = aom_stream_describe(job->stream);
     if (job->created)
-        ctl_line("created stream \"%s\" in %s: %s %s", info->name, job->request->directory,
+        kit_line("created stream \"%s\" in %s: %s %s", info->name, job->request->directory,
                  aom_type_name(info->type), aom_shape_format(&info->shape).text);
-    ctl_line("wrote %s, %s, to stream \"%s\" as frame %" PRIu64, job->request->file,
+    kit_line("wrote %s, %s, to stream \"%s\" as frame %" PRIu64, job->request->file,
              aom_images_format(&job->image, 1).text, info->name, aom_stream_count(job->stream));
     if (job->rounding > 0)
-        ctl_line("converted %s to %s, which changed values by up to %.3g",
+        kit_line("converted %s to %s, which changed values by up to %.3g",
                  aom_type_name(job->file_type), aom_type_name(info->type), job->rounding);
     else if (job->file_type != info->type)
-        ctl_line("converted %s to %s exactly", aom_type_name(job->file_type),
+        kit_line("converted %s to %s exactly", aom_type_name(job->file_type),
                  aom_type_name(info->type));
     if (job->nonfinite > 0)
-        ctl_line("warning: NaN or infinity in %zu of its %zu values", job->nonfinite,
+        kit_line("warning: NaN or infinity in %zu of its %zu values", job->nonfinite,
                  info->frame_pixels);
 }
 

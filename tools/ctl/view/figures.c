@@ -4,13 +4,13 @@
 
 #include "array/shape.h"
 #include "ctl/fields.h"
-#include "ctl/print.h"
+#include "kit/print.h"
 
 static void print_state(FILE *out, const json_t *loop)
 {
-    ctl_print(out, "%s: %s", ctl_text_at(loop, "name"), ctl_text_at(loop, "state"));
+    kit_print(out, "%s: %s", ctl_text_at(loop, "name"), ctl_text_at(loop, "state"));
     if (*ctl_text_at(loop, "reason"))
-        ctl_print(out, ": %s", ctl_text_at(loop, "reason"));
+        kit_print(out, ": %s", ctl_text_at(loop, "reason"));
     else if (strcmp(ctl_text_at(loop, "state"), "closed") == 0)
         fputs(" (publishing)", out);
     fputc('\n', out);
@@ -20,9 +20,9 @@ static void print_side(FILE *out, const json_t *loop, const char *role)
 {
     const json_t *side = json_object_get(loop, role);
     aom_shape shape = ctl_shape_at(side, "shape");
-    ctl_print(out, "  %-12s%s", role, ctl_text_at(side, "stream"));
+    kit_print(out, "  %-12s%s", role, ctl_text_at(side, "stream"));
     if (ctl_has(side, "type") && shape.axes > 0)
-        ctl_print(out, ", %s %s", ctl_text_at(side, "type"), aom_shape_format(&shape).text);
+        kit_print(out, ", %s %s", ctl_text_at(side, "type"), aom_shape_format(&shape).text);
     if (ctl_has(side, "semaphore"))
         fprintf(out, ", semaphore %lld", ctl_count_at(side, "semaphore"));
     fputc('\n', out);
@@ -33,7 +33,7 @@ void ctl_print_storage(FILE *out, const json_t *loop)
     const json_t *matrix = json_object_get(loop, "matrix");
     const char *precision = ctl_text_at(matrix, "precision");
     if (ctl_has(matrix, "storage_error") && strcmp(precision, "f32") != 0)
-        ctl_print(out, "; %s, storage error %.1e", precision,
+        kit_print(out, "; %s, storage error %.1e", precision,
                   ctl_number_at(matrix, "storage_error"));
 }
 
@@ -54,10 +54,10 @@ static void print_matrix(FILE *out, const json_t *loop)
     fputc('\n', out);
     size_t i;
     json_array_foreach(json_object_get(loop, "partitions"), i, partition) {
-        ctl_print(out, "  partition   %s on %s", ctl_text_at(partition, "engine"),
+        kit_print(out, "  partition   %s on %s", ctl_text_at(partition, "engine"),
                   ctl_text_at(partition, "device"));
         if (ctl_count_at(partition, "rows") > 0)
-            ctl_print(out, ", %lld x %lld, %s", ctl_count_at(partition, "rows"),
+            kit_print(out, ", %lld x %lld, %s", ctl_count_at(partition, "rows"),
                       ctl_count_at(partition, "columns"), ctl_text_at(partition, "kernel"));
         if (ctl_has(partition, "core"))
             fprintf(out, ", core %lld", ctl_count_at(partition, "core"));
@@ -77,7 +77,7 @@ static void print_counts(FILE *out, const json_t *loop)
     json_object_foreach(json_object_get(loop, "rejections"), reason, count) {
         if (json_integer_value(count) == 0)
             continue;
-        ctl_print(out, "  rejected    %lld: %s", json_integer_value(count), reason);
+        kit_print(out, "  rejected    %lld: %s", json_integer_value(count), reason);
         fputc('\n', out);
     }
 }
@@ -91,6 +91,7 @@ static void print_signal(FILE *out, const json_t *loop)
         fputs("  residual    not known", out);
     if (ctl_has(loop, "flux"))
         fprintf(out, ", flux %.6g", ctl_number_at(loop, "flux"));
+    fprintf(out, "; stroke %.6g", ctl_number_at(loop, "stroke"));
     long long actuators = ctl_count_at(clipped, "actuators"),
               frames = ctl_count_at(clipped, "frames");
     fprintf(out, "\n  clipped     %lld actuator%s now, %lld frame%s so far\n", actuators,
@@ -99,7 +100,7 @@ static void print_signal(FILE *out, const json_t *loop)
 
 static void print_percentiles(FILE *out, const char *name, const json_t *figures)
 {
-    ctl_print(out, "    %-10s%9.1f %9.1f %9.1f %9.1f", name, ctl_number_at(figures, "p50"),
+    kit_print(out, "    %-10s%9.1f %9.1f %9.1f %9.1f", name, ctl_number_at(figures, "p50"),
               ctl_number_at(figures, "p99"), ctl_number_at(figures, "p999"),
               ctl_number_at(figures, "max"));
     fputc('\n', out);
@@ -120,7 +121,7 @@ static void print_value(FILE *out, const json_t *value)
     if (json_is_number(value))
         fprintf(out, "%.15g", json_number_value(value));
     else if (json_is_string(value))
-        ctl_print(out, "%s", json_string_value(value));
+        kit_print(out, "%s", json_string_value(value));
     else
         fputs(json_is_true(value) ? "true" : json_is_false(value) ? "false" : "none", out);
 }
@@ -131,7 +132,7 @@ static void print_overrides(FILE *out, const json_t *loop)
     size_t i;
     json_array_foreach(overrides, i, entry) {
         const char *key = json_is_string(entry) ? json_string_value(entry) : "";
-        ctl_print(out, "%s%s = ", i == 0 ? "  overrides   " : ", ", key);
+        kit_print(out, "%s%s = ", i == 0 ? "  overrides   " : ", ", key);
         print_value(out, json_object_get(json_object_get(loop, "settings"), key));
     }
     if (json_array_size(overrides) > 0)
@@ -143,13 +144,36 @@ static void print_following(FILE *out, const json_t *loop)
     const char *key;
     const json_t *entry;
     json_object_foreach(json_object_get(loop, "following"), key, entry) {
-        ctl_print(out, "  following   %s from stream %s", key, ctl_text_at(entry, "stream"));
+        kit_print(out, "  following   %s from stream %s", key, ctl_text_at(entry, "stream"));
         if (ctl_has(entry, "count"))
             fprintf(out, ", count %lld", ctl_count_at(entry, "count"));
         if (ctl_has(entry, "error"))
-            ctl_print(out, "; refused: %s", ctl_text_at(entry, "error"));
+            kit_print(out, "; refused: %s", ctl_text_at(entry, "error"));
         fputc('\n', out);
     }
+}
+
+static void print_each(FILE *out, const char *before, const json_t *texts)
+{
+    size_t i;
+    const json_t *text;
+    json_array_foreach(texts, i, text) {
+        kit_print(out, "%s%s", before, json_is_string(text) ? json_string_value(text) : "");
+        fputc('\n', out);
+    }
+}
+
+static void print_streams(FILE *out, const json_t *loop)
+{
+    const json_t *streams = json_object_get(loop, "streams");
+    const json_t *last = json_object_get(streams, "last_fault");
+    if (ctl_has(last, "cause")) {
+        kit_print(out, "  streams     %lld reattached, %lld restarted; %.0f s ago: %s",
+                  ctl_count_at(streams, "reattachments"), ctl_count_at(streams, "counter_restarts"),
+                  ctl_number_at(last, "seconds_ago"), ctl_text_at(last, "cause"));
+        fputc('\n', out);
+    }
+    print_each(out, "  warning     ", json_object_get(streams, "warnings"));
 }
 
 void ctl_print_loop(FILE *out, const json_t *loop, bool brief)
@@ -162,6 +186,7 @@ void ctl_print_loop(FILE *out, const json_t *loop, bool brief)
     }
     print_overrides(out, loop);
     print_following(out, loop);
+    print_streams(out, loop);
     print_counts(out, loop);
     if (ctl_count_at(loop, "frames") > 0) {
         print_signal(out, loop);
@@ -171,8 +196,9 @@ void ctl_print_loop(FILE *out, const json_t *loop, bool brief)
 
 void ctl_print_daemon(FILE *out, const json_t *status)
 {
+    print_each(out, "trouble: ", json_object_get(status, "troubles"));
     if (!ctl_has(status, "reload_error"))
         return;
-    ctl_print(out, "the last reload was refused: %s", ctl_text_at(status, "reload_error"));
+    kit_print(out, "the last reload was refused: %s", ctl_text_at(status, "reload_error"));
     fputc('\n', out);
 }

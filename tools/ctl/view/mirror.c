@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "ctl/fields.h"
-#include "ctl/print.h"
 #include "ctl/view/panels.h"
+#include "kit/print.h"
 #include "stream/inspect.h"
 
 #define READ_TIMEOUT (20 * AOM_MS)
@@ -128,7 +128,7 @@ static void draw(const ctl_panel *panel, const char *name, picture *it)
 {
     measure(it);
     lay_out(it, panel);
-    ctl_print(panel->out, "mirror %s", name);
+    kit_print(panel->out, "mirror %s", name);
     if (it->folded)
         fprintf(panel->out, ", %zu in rows of %zu", it->count, it->width);
     if (it->not_finite > 0)
@@ -150,7 +150,7 @@ void ctl_draw_mirror(const ctl_panel *panel, const char *shm_dir, const json_t *
     if (read_stream(shm_dir, name, &it, &error) == 0) {
         draw(panel, name, &it);
     } else {
-        ctl_print(panel->out, "no picture: %s", error.message);
+        kit_print(panel->out, "no picture: %s", error.message);
         fputc('\n', panel->out);
     }
     free(it.values);

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "ctl/fields.h"
 #include "ctl/view/figures.h"
 
@@ -22,13 +23,17 @@ struct family {
     const char *help;
 };
 
+/* Bytes that are not printable are spelt out, since '?' for all would merge two loops' series. */
 static void print_label(const char *before, const char *name, const char *value)
 {
     printf("%s%s=\"", before, name);
-    for (; *value; value++) {
-        if (strchr("\\\"\n", *value))
-            putchar('\\');
-        putchar(*value == '\n' ? 'n' : *value);
+    while (*value) {
+        int length = (int)aom_text_printable(value);
+        if (length > 0)
+            printf("%s%.*s", strchr("\\\"", *value) ? "\\" : "", length, value);
+        else
+            printf("\\\\x%02x", (unsigned char)*value);
+        value += length > 0 ? length : 1;
     }
     putchar('"');
 }
@@ -146,6 +151,11 @@ static const family families[] = {
     {"rejected_total", "counter", reasons, "rejections", NULL, "Frames that were not usable."},
     {"clipped_frames_total", "counter", plain, "clipped", "frames", "Commands that were clipped."},
     {"clipped_actuators", "gauge", plain, "clipped", "actuators", "Clipped in the last command."},
+    {"trips_total", "counter", plain, "trips", NULL, "Openings by a trip."},
+    {"stroke", "gauge", plain, "stroke", NULL, "Summed distance of the last command from the offset."},
+    {"reattachments_total", "counter", plain, "streams", "reattachments", "Of the loop's streams."},
+    {"counter_restarts_total", "counter", plain, "streams", "counter_restarts", "Of the input."},
+    {"stream_warnings", "gauge", plain, "streams", "warnings", "What is amiss with them now."},
     {"rate_hertz", "gauge", plain, "rate_hz", NULL, "Frames in the last second."},
     {"residual_rms", "gauge", plain, "residual_rms", NULL, "RMS of the last frame's modes."},
     {"flux", "gauge", plain, "flux", NULL, "Sum of the last calibrated frame."},
@@ -173,6 +183,8 @@ void ctl_print_prometheus(const json_t *status)
     end(1);
     introduce("reload_refused", "gauge", "1 if the last reload was refused.");
     printf("aomatmul_reload_refused %d\n", ctl_has(status, "reload_error"));
+    introduce("troubles", "gauge", "Faults of the stored state, and loops that are stuck.");
+    printf("aomatmul_troubles %zu\n", json_array_size(json_object_get(status, "troubles")));
     for (const family *it = families; it->name; it++) {
         introduce(it->name, it->type, it->help);
         for (size_t i = 0; ctl_loop_at(status, i); i++) {

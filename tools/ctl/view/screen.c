@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "ctl/fields.h"
-#include "ctl/print.h"
 #include "ctl/view/figures.h"
 #include "ctl/view/panels.h"
+#include "kit/print.h"
 
 enum {
     TALL = 36,  /* from so many rows, there is room for every figure */
@@ -45,7 +45,7 @@ static void print_title(FILE *out, const json_t *status, size_t index)
         fputs(", Tab turns:", out);
         for (size_t i = 0; ctl_loop_at(status, i); i++) {
             const json_t *loop = ctl_loop_at(status, i);
-            ctl_print(out, i == index ? " [%s %s]" : "  %s %s ", ctl_text_at(loop, "name"),
+            kit_print(out, i == index ? " [%s %s]" : "  %s %s ", ctl_text_at(loop, "name"),
                       ctl_text_at(loop, "state"));
         }
     }
@@ -56,7 +56,7 @@ static void print_title(FILE *out, const json_t *status, size_t index)
 static void print_wrapped(FILE *out, const char *text, int columns)
 {
     for (size_t done = 0, length = strlen(text); done < length; done += (size_t)columns) {
-        ctl_print(out, "%.*s", columns, text + done);
+        kit_print(out, "%.*s", columns, text + done);
         fputc('\n', out);
     }
 }

@@ -1,8 +1,8 @@
 /* `status`. */
 #include "ctl/ctl.h"
 #include "ctl/fields.h"
-#include "ctl/print.h"
 #include "ctl/view/figures.h"
+#include "kit/print.h"
 
 int ctl_check_status(ctl_session *session, char **words, aom_error *error)
 {
@@ -19,7 +19,7 @@ int ctl_status(ctl_session *session, char **words, aom_error *error)
     if (code != 0)
         return code;
     if (session->json) {
-        ctl_print_json(status);
+        kit_print_json(status);
     } else if (ctl_has(session->options, "prometheus")) {
         ctl_print_prometheus(status);
     } else {

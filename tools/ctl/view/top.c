@@ -6,9 +6,9 @@
 #include "base/clock.h"
 #include "ctl/ctl.h"
 #include "ctl/fields.h"
-#include "ctl/print.h"
 #include "ctl/signals.h"
 #include "ctl/view/screen.h"
+#include "kit/print.h"
 
 #define REFRESH (250 * AOM_MS)
 #define SILENCE (2 * AOM_SECOND) /* after which old figures must not pass for live ones */
@@ -142,7 +142,7 @@ int ctl_top(ctl_session *session, char **words, aom_error *error)
                .watched = {{-1, POLLIN, 0}, {-1, POLLIN, 0}, {-1, POLLIN, 0}}};
     int code = ctl_fetch_status(session, it.loop, &it.status, error);
     if (code == 0 && session->json)
-        ctl_print_json(it.status);
+        kit_print_json(it.status);
     else if (code == 0 && !ctl_terminal_is_there())
         ctl_screen_print(it.status);
     else if (code == 0)

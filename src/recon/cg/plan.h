@@ -1,0 +1,12 @@
+/* From a caller's problem to what a device needs. */
+#ifndef AOM_RECON_CG_PLAN_H
+#define AOM_RECON_CG_PLAN_H
+
+#include "recon/cg/device.h"
+
+/* Makes every check of the problem and of memory. Free the plan even if this fails. */
+int aom_cg_plan_make(aom_cg_plan *plan, aom_compute *compute, const aom_cg_problem *problem,
+                     const aom_cg_options *options, aom_error *error);
+void aom_cg_plan_free(aom_cg_plan *plan);
+
+#endif

@@ -1,0 +1,28 @@
+/* The files that a command writes. None takes its name until all are whole. */
+#ifndef RECON_OUTPUT_H
+#define RECON_OUTPUT_H
+
+#include <aomatmul/array.h>
+
+#include "kit/cards.h"
+#include "recon/tool.h"
+
+/* Refuses a path that is that input's, which may name an HDU. */
+int recon_output_spare(const char *path, const char *input, aom_error *error);
+/* Refuses a path that another option or word of the command line names too. */
+int recon_output_check(const recon_run *run, const char *path, aom_error *error);
+/* Before the work: finds out whether `path` can be written, with so many bytes of data in so many
+ * HDUs, and checks it as above. A NULL path leaves a draft that
+ * every call here passes over. Whatever the result, end with kit_draft_drop. */
+int recon_output_open(const recon_run *run, kit_draft *draft, const char *path, double bytes,
+                      int hdus, aom_error *error);
+/* Adds a float32 or float64 image. The first is the primary one, and gets the program, the date
+ * and the command line; `name` is the EXTNAME, or NULL. `cards`, if given, adds the caller's own.
+ */
+int recon_output_image(const recon_run *run, kit_draft *draft, const char *name,
+                       const aom_array *image, void (*cards)(kit_draft *, const void *context),
+                       const void *context, aom_error *error);
+/* Gives every draft its name, unless Ctrl-C has come. */
+int recon_output_keep(kit_draft *drafts, size_t count, aom_error *error);
+
+#endif

@@ -1,0 +1,49 @@
+#include "recon/tool.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "kit/stop.h"
+
+/* Work that is over by then shows no progress, and a log gets no new stage sooner after the last.
+ */
+#define SILENCE AOM_SECOND
+
+static bool show(void *context, const char *stage, aom_progress progress)
+{
+    recon_run *run = context;
+    int64_t now = aom_now();
+    bool same = run->meter.label && strcmp(stage, run->meter.label) == 0;
+    bool due = same || run->meter.bar || now - run->announced >= SILENCE;
+    if (due && now - run->began >= SILENCE && !kit_option_text(&run->arguments, "quiet")) {
+        if (!same) {
+            recon_settle(run);
+            run->meter = (kit_progress){.label = stage};
+            run->announced = now;
+        }
+        kit_progress_show(&run->meter, progress);
+    }
+    return !kit_stop_asked();
+}
+
+int recon_start(recon_run *run, aom_error *error)
+{
+    size_t threads = 0, megabytes = 0;
+    int code = kit_option_count(&run->arguments, "threads", 1, 1024, &threads, error);
+    if (code == 0)
+        code = kit_option_count(&run->arguments, "memory", 1, (size_t)1 << 30, &megabytes, error);
+    if (code != 0)
+        return code;
+    aom_compute_options options = {.devices = kit_option_text(&run->arguments, "device"),
+                                   .threads = (int)threads,
+                                   .memory = megabytes << 20,
+                                   .progress = show,
+                                   .context = run};
+    code = aom_compute_create(&options, &run->compute, error);
+    return code == EINVAL ? KIT_WRONG_USAGE : code;
+}
+
+void recon_settle(recon_run *run)
+{
+    kit_progress_end(&run->meter);
+}
