@@ -77,7 +77,7 @@ $(BUILD)/lib/libaomatmul.so: $(BUILD)/lib/libaomatmul.so.0
 
 $(BUILD)/bin/aomatmuld: $(call objects,src/daemon/main.c)
 $(BUILD)/bin/aomatmul-ctl: $(call objects,$(call sources,tools/ctl tools/ctl/*)) $(KIT)
-$(BUILD)/bin/aomatmul-recon: $(call objects,$(call sources,tools/recon)) $(KIT)
+$(BUILD)/bin/aomatmul-recon: $(call objects,$(call sources,tools/recon tools/offline)) $(KIT)
 $(BUILD)/bin/aomatmul-bench: $(call objects,$(call sources,tools/bench)) $(RIG)
 $(BUILD)/bin/aomatmul-demo: $(call objects,$(call sources,tools/demo)) $(RIG)
 $(PROGRAMS): $(INTERNAL)

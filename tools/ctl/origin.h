@@ -4,9 +4,9 @@
 
 #include <jansson.h>
 
-#include "kit/cards.h"
+#include "array/draft_cards.h"
 
 /* The program, the date, and which loop it was, from that loop's status. */
-void ctl_cards_of_origin(kit_draft *draft, const json_t *loop);
+void ctl_cards_of_origin(aom_draft *draft, const json_t *loop);
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kit/print.h"
+#include "recon/commands.h"
 #include "recon/study.h"
 
 enum {
@@ -105,28 +106,28 @@ static int integrate(job *self, aom_error *error)
     return 0;
 }
 
-static void error_cards(kit_draft *draft, const void *context)
+static void error_cards(aom_draft *draft, const void *context)
 {
     const job *self = context;
-    kit_card_text(draft, "BUNIT", units[self->kind], "phase at ATMOSPHERE WAVELENGTH");
-    kit_card_number(draft, "MAXERROR", self->largest_error, "largest standard deviation in ERROR");
+    aom_draft_text(draft, "BUNIT", units[self->kind], "phase at ATMOSPHERE WAVELENGTH");
+    aom_draft_number(draft, "MAXERROR", self->largest_error, "largest standard deviation in ERROR");
 }
 
-static void value_cards(kit_draft *draft, const void *context)
+static void value_cards(aom_draft *draft, const void *context)
 {
     const job *self = context;
     const aom_covariance_options *options = &self->options;
-    kit_card_text(draft, "CONTENT", "covariance", "");
-    kit_card_text(draft, "KIND", kinds[self->kind], "");
+    aom_draft_text(draft, "CONTENT", "covariance", "");
+    aom_draft_text(draft, "KIND", kinds[self->kind], "");
     error_cards(draft, self);
     if (self->kind == AOM_COVARIANCE_SLOPES)
-        kit_card_flag(draft, "FOURDIM", options->four_dimensional, "over areas, not edges");
+        aom_draft_flag(draft, "FOURDIM", options->four_dimensional, "over areas, not edges");
     else if (self->kind == AOM_COVARIANCE_ZERNIKE)
-        kit_card_count(draft, "NOLL1", FIRST_MODE, "Noll's number of the first mode");
+        aom_draft_count(draft, "NOLL1", FIRST_MODE, "Noll's number of the first mode");
     else
-        kit_card_flag(draft, "PISTON", options->keep_piston, "whether the phase keeps it");
+        aom_draft_flag(draft, "PISTON", options->keep_piston, "whether the phase keeps it");
     if (self->kind == AOM_COVARIANCE_PHASE_SLOPES)
-        kit_card_count(draft, "TARGET", options->target + 1, "whose phase it is");
+        aom_draft_count(draft, "TARGET", options->target + 1, "whose phase it is");
     study_effort_cards(draft, &self->study);
     study_cards(draft, &self->study);
 }
@@ -134,12 +135,12 @@ static void value_cards(kit_draft *draft, const void *context)
 static int save(job *self, aom_error *error)
 {
     recon_study *study = &self->study;
-    kit_draft *file = &study->files[STUDY_RESULT];
+    aom_draft *file = &study->files[STUDY_RESULT];
     int code =
-        recon_output_image(study->run, file, NULL, &self->result.value, value_cards, self, error);
+        offline_output_image(study->run, file, NULL, &self->result.value, value_cards, self, error);
     if (code == 0)
-        code = recon_output_image(study->run, file, "ERROR", &self->result.error, error_cards, self,
-                                  error);
+        code = offline_output_image(study->run, file, "ERROR", &self->result.error, error_cards,
+                                    self, error);
     return code != 0 ? code : study_keep(study, error);
 }
 
@@ -177,7 +178,7 @@ static int report(const job *self, aom_error *error)
     return 0;
 }
 
-static int run_covariance(recon_run *run, aom_error *error)
+static int run_covariance(offline_run *run, aom_error *error)
 {
     job self = {0};
     int code = study_open(&self.study, run, error);
@@ -196,7 +197,19 @@ static int run_covariance(recon_run *run, aom_error *error)
     return code;
 }
 
-const recon_command recon_covariance = {
+static const kit_option covariance_options[] = {
+    {.name = "output", .letter = 'o', .value = "FILE", .help = "the FITS file to write"},
+    {.name = "kind", .value = "KIND", .help = "slopes (default), phase-slopes, phase or zernike"},
+    {.name = "modes", .value = "N", .help = "zernike: how many after piston; default 20"},
+    {.name = "target", .value = "N", .help = "phase-slopes: whose phase; default 1"},
+    {.name = "keep-piston", .help = "do not take the phase less its mean"},
+    {.name = "four-dimensional", .help = "slopes: a coarse cross-check, over areas"},
+    {.name = "tolerance", .value = "X", .help = "relative; default 1e-8, modes 1e-6, 4-D 1e-4"},
+    RECON_STUDY_OPTIONS,
+    {0},
+};
+
+const offline_command recon_covariance = {
     .name = "covariance",
     .synopsis = "DESCRIPTION [-o FILE]",
     .summary = "A covariance of the turbulence, with error bars.",
@@ -204,21 +217,6 @@ const recon_command recon_covariance = {
         "The file has the values, and their errors in the extension ERROR. Phase is in radians\n"
         "at r0's wavelength, and slopes are in radians a metre, without noise.\n\n"
         "Example: aomatmul-recon covariance one-star.conf --kind zernike -o zernike.fits",
-    .options =
-        (const kit_option[]){
-            {.name = "output", .letter = 'o', .value = "FILE", .help = "the FITS file to write"},
-            {.name = "kind",
-             .value = "KIND",
-             .help = "slopes (default), phase-slopes, phase or zernike"},
-            {.name = "modes", .value = "N", .help = "zernike: how many after piston; default 20"},
-            {.name = "target", .value = "N", .help = "phase-slopes: whose phase; default 1"},
-            {.name = "keep-piston", .help = "do not take the phase less its mean"},
-            {.name = "four-dimensional", .help = "slopes: a coarse cross-check, over areas"},
-            {.name = "tolerance",
-             .value = "X",
-             .help = "relative; default 1e-8, modes 1e-6, 4-D 1e-4"},
-            RECON_STUDY_OPTIONS,
-            {0},
-        },
+    .options = {covariance_options},
     .run = run_covariance,
 };

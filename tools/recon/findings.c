@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
+#include "array/draft_cards.h"
 #include "array/json.h"
 #include "array/shape.h"
-#include "kit/cards.h"
 #include "kit/print.h"
 
 #define MOST_LISTED 40
@@ -85,26 +85,26 @@ static key_text numbered(const char *key, size_t index)
     return made;
 }
 
-static void write_name(kit_draft *draft, const char *key, const aom_operand *operand)
+static void write_name(aom_draft *draft, const char *key, const aom_operand *operand)
 {
     if (operand->name)
-        kit_card_text(draft, key, operand->name, "");
+        aom_draft_text(draft, key, operand->name, "");
 }
 
-static void write_inputs(kit_draft *draft, const recon_findings *findings)
+static void write_inputs(aom_draft *draft, const recon_findings *findings)
 {
     const aom_invert_problem *problem = &findings->inputs->problem;
     for (size_t i = 0; i < problem->mirror_count; i++) {
         const aom_invert_mirror *mirror = &problem->mirrors[i];
         write_name(draft, numbered("RESP", i).text, &mirror->response);
-        kit_card_count(draft, numbered("NACT", i).text, (long long)findings->result->actuators[i],
-                       "this mirror's actuators");
+        aom_draft_count(draft, numbered("NACT", i).text, (long long)findings->result->actuators[i],
+                        "this mirror's actuators");
         write_name(draft, numbered("DMMASK", i).text, &mirror->mask);
         write_name(draft, numbered("BASIS", i).text, &mirror->basis);
         write_name(draft, numbered("AVOID", i).text, &mirror->avoid);
         write_name(draft, numbered("PRIOR", i).text, &mirror->prior);
-        kit_card_number(draft, numbered("LAMBDA", i).text, mirror->lambda,
-                        "of the largest eigenvalue of RtR");
+        aom_draft_number(draft, numbered("LAMBDA", i).text, mirror->lambda,
+                         "of the largest eigenvalue of RtR");
     }
     write_name(draft, "WFSMASK", &problem->sensor_mask);
     write_name(draft, "NOISE", &problem->noise);
@@ -112,23 +112,23 @@ static void write_inputs(kit_draft *draft, const recon_findings *findings)
     write_name(draft, "START", &problem->start);
 }
 
-void recon_findings_write_cards(kit_draft *draft, const void *findings)
+void recon_findings_write_cards(aom_draft *draft, const void *findings)
 {
     const recon_findings *self = findings;
     const aom_invert_options *options = &self->inputs->options;
     const aom_inversion *result = self->result;
-    kit_card_text(draft, "CONTENT", self->content, "outputs first");
-    kit_card_text(draft, "METHOD", recon_methods[options->method], "");
+    aom_draft_text(draft, "CONTENT", self->content, "outputs first");
+    aom_draft_text(draft, "METHOD", recon_methods[options->method], "");
     write_inputs(draft, self);
     if (options->threshold > 0)
-        kit_card_number(draft, "THRESH", options->threshold, "of the largest singular value");
+        aom_draft_number(draft, "THRESH", options->threshold, "of the largest singular value");
     if (options->method == AOM_INVERT_CG) {
-        kit_card_count(draft, "NITER", (long long)result->iterations, "of the slowest slope");
-        kit_card_number(draft, "RESIDUAL", result->residual, "the worst, recomputed");
+        aom_draft_count(draft, "NITER", (long long)result->iterations, "of the slowest slope");
+        aom_draft_number(draft, "RESIDUAL", result->residual, "the worst, recomputed");
     }
-    kit_card_count(draft, "RANK", (long long)result->rank, "");
-    kit_card_count(draft, "NMODES", (long long)result->kept, "singular values kept");
-    kit_card_count(draft, "NDEAD", (long long)result->dead_count, "dead actuators");
-    kit_card_number(draft, "COND", result->condition, "condition number of the response");
-    kit_card_number(draft, "NOISEPRO", result->noise_propagation, "an actuator's mean variance");
+    aom_draft_count(draft, "RANK", (long long)result->rank, "");
+    aom_draft_count(draft, "NMODES", (long long)result->kept, "singular values kept");
+    aom_draft_count(draft, "NDEAD", (long long)result->dead_count, "dead actuators");
+    aom_draft_number(draft, "COND", result->condition, "condition number of the response");
+    aom_draft_number(draft, "NOISEPRO", result->noise_propagation, "an actuator's mean variance");
 }

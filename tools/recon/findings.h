@@ -2,7 +2,7 @@
 #ifndef RECON_FINDINGS_H
 #define RECON_FINDINGS_H
 
-#include "kit/draft.h"
+#include "array/draft.h"
 #include "recon/inputs.h"
 
 typedef struct recon_findings {
@@ -13,7 +13,7 @@ typedef struct recon_findings {
 
 void recon_findings_print(const recon_findings *findings);
 int recon_findings_print_json(const recon_findings *findings, aom_error *error);
-/* For recon_output_image. */
-void recon_findings_write_cards(kit_draft *draft, const void *findings);
+/* For offline_output_image. */
+void recon_findings_write_cards(aom_draft *draft, const void *findings);
 
 #endif

@@ -1,8 +1,9 @@
 /* aomatmul-recon invert */
 #include <stdio.h>
 
+#include "offline/output.h"
+#include "recon/commands.h"
 #include "recon/findings.h"
-#include "recon/output.h"
 #include "recon/spectrum.h"
 
 /* The drafts. The plot's only finds out whether its file can be written. */
@@ -15,10 +16,10 @@ enum {
 };
 
 typedef struct job {
-    recon_run *run;
+    offline_run *run;
     recon_inputs inputs;
     aom_inversion result;
-    kit_draft drafts[DRAFTS];
+    aom_draft drafts[DRAFTS];
     size_t opened, matrices;
 } job;
 
@@ -46,7 +47,7 @@ static int open_drafts(job *self, aom_error *error)
     for (size_t i = 0; code == 0 && i < MATRICES + self->matrices; i++) {
         const char *path = kit_option_at(&self->run->arguments, names[i < MATRICES ? i : MATRICES],
                                          i < MATRICES ? 0 : i - MATRICES);
-        code = recon_output_open(self->run, &self->drafts[self->opened++], path, 0, 1, error);
+        code = offline_output_open(self->run, &self->drafts[self->opened++], path, 0, 1, error);
     }
     return code;
 }
@@ -60,7 +61,7 @@ static int reserve(job *self, aom_error *error)
         size_t count = aom_shape_count(&self->inputs.mirrors[i].response.array.shape);
         bytes = (self->matrices > 1 ? 0 : bytes) + (int64_t)(count * sizeof(float));
         code =
-            kit_draft_reserve(&self->drafts[MATRICES + (self->matrices > 1 ? i : 0)], bytes, error);
+            aom_draft_reserve(&self->drafts[MATRICES + (self->matrices > 1 ? i : 0)], bytes, error);
     }
     return code;
 }
@@ -69,8 +70,8 @@ static int write_image(job *self, size_t draft, const aom_array *image, const ch
                        aom_error *error)
 {
     recon_findings findings = {&self->inputs, &self->result, content};
-    return recon_output_image(self->run, &self->drafts[draft], NULL, image,
-                              recon_findings_write_cards, &findings, error);
+    return offline_output_image(self->run, &self->drafts[draft], NULL, image,
+                                recon_findings_write_cards, &findings, error);
 }
 
 static int write_files(job *self, aom_error *error)
@@ -90,7 +91,7 @@ static int write_files(job *self, aom_error *error)
         rows.data = (float *)rows.data + aom_shape_count(&rows.shape);
     }
     if (code == 0)
-        code = recon_output_keep(self->drafts, self->opened, error);
+        code = offline_output_keep(self->drafts, self->opened, error);
     if (code == 0 && self->drafts[PLOT].path)
         code = recon_spectrum_save(self->drafts[PLOT].path, result, error);
     return code;
@@ -100,7 +101,7 @@ static int work(job *self, aom_error *error)
 {
     int code = open_drafts(self, error);
     if (code == 0)
-        code = recon_start(self->run, error);
+        code = offline_start(self->run, error);
     if (code == 0)
         code = recon_inputs_load(&self->inputs, error);
     if (code == 0)
@@ -109,11 +110,11 @@ static int work(job *self, aom_error *error)
         code = aom_invert(self->run->compute, &self->inputs.problem, &self->inputs.options,
                           &self->result, error);
     recon_inputs_free(&self->inputs);
-    recon_settle(self->run);
+    offline_settle(self->run);
     return code != 0 ? code : write_files(self, error);
 }
 
-static int invert(recon_run *run, aom_error *error)
+static int invert(offline_run *run, aom_error *error)
 {
     job self = {.run = run};
     int code = parse(&self, error);
@@ -125,7 +126,7 @@ static int invert(recon_run *run, aom_error *error)
     else if (code == 0)
         recon_findings_print(&findings);
     while (self.opened > 0)
-        kit_draft_drop(&self.drafts[--self.opened]);
+        aom_draft_drop(&self.drafts[--self.opened]);
     aom_inversion_free(&self.result);
     return code;
 }
@@ -156,7 +157,7 @@ static const kit_option options[] = {
     {0},
 };
 
-const recon_command recon_invert = {
+const offline_command recon_invert = {
     .name = "invert",
     .synopsis = "RESPONSE... -o CM.fits",
     .summary = "The control matrix for one mirror's measured response, or for several together.",
@@ -164,6 +165,6 @@ const recon_command recon_invert = {
         "With several responses, give + options once for each, in their order, with \"none\"\n"
         "to pass one over. Give * options so too, or once for all.\n\n"
         "Example: aomatmul-recon invert response.fits --modes 120 --plot values.svg -o cm.fits",
-    .options = options,
+    .options = {options},
     .run = invert,
 };

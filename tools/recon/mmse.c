@@ -4,6 +4,7 @@
 #include "array/fit.h"
 #include "base/path.h"
 #include "kit/print.h"
+#include "recon/commands.h"
 #include "recon/study.h"
 
 /* Coarser integrals can leave the slopes' covariance indefinite. */
@@ -82,41 +83,41 @@ static int predict(job *self, aom_error *error)
     return code != 0 ? code : aom_mmse_budget(self->mmse, &view, self->budgets, error);
 }
 
-static void matrix_cards(kit_draft *draft, const void *context)
+static void matrix_cards(aom_draft *draft, const void *context)
 {
     const job *self = context;
-    kit_card_text(draft, "CONTENT", "control matrix", "outputs first");
-    kit_card_text(draft, "METHOD", "mmse", "estimates the turbulence from open-loop slopes");
+    aom_draft_text(draft, "CONTENT", "control matrix", "outputs first");
+    aom_draft_text(draft, "METHOD", "mmse", "estimates the turbulence from open-loop slopes");
     if (self->options.regularisation > 0)
-        kit_card_number(draft, "REGULAR", self->options.regularisation,
-                        "price of a squared command");
+        aom_draft_number(draft, "REGULAR", self->options.regularisation,
+                         "price of a squared command");
     for (int i = 0; i < self->predicted; i++)
-        kit_card_number(draft, aom_path_format("STREHL%d", i + 1).text, self->budgets[i].strehl,
-                        "predicted for this target");
+        aom_draft_number(draft, aom_path_format("STREHL%d", i + 1).text, self->budgets[i].strehl,
+                         "predicted for this target");
     study_effort_cards(draft, &self->study);
     study_cards(draft, &self->study);
 }
 
-static void response_cards(kit_draft *draft, const void *context)
+static void response_cards(aom_draft *draft, const void *context)
 {
     const job *self = context;
-    kit_card_text(draft, "CONTENT", "response", "slopes for each actuator's unit command");
-    kit_card_text(draft, "METHOD", "model", "");
-    kit_card_text(draft, "POKED", "actuators", "what the slowest axis counts");
+    aom_draft_text(draft, "CONTENT", "response", "slopes for each actuator's unit command");
+    aom_draft_text(draft, "METHOD", "model", "");
+    aom_draft_text(draft, "POKED", "actuators", "what the slowest axis counts");
     study_cards(draft, &self->study);
 }
 
 static int save(job *self, aom_error *error)
 {
     recon_study *study = &self->study;
-    kit_draft *file = &study->files[STUDY_RESPONSE];
+    aom_draft *file = &study->files[STUDY_RESPONSE];
     aom_array response = {0};
     int code = file->path ? aom_mmse_response(self->mmse, &response, error) : 0;
     if (code == 0)
-        code = recon_output_image(study->run, &study->files[STUDY_RESULT], NULL, &self->matrix,
-                                  matrix_cards, self, error);
+        code = offline_output_image(study->run, &study->files[STUDY_RESULT], NULL, &self->matrix,
+                                    matrix_cards, self, error);
     if (code == 0)
-        code = recon_output_image(study->run, file, NULL, &response, response_cards, self, error);
+        code = offline_output_image(study->run, file, NULL, &response, response_cards, self, error);
     aom_array_free(&response);
     return code != 0 ? code : study_keep(study, error);
 }
@@ -174,7 +175,7 @@ static int report(const job *self, aom_error *error)
     return 0;
 }
 
-static int reconstruct(recon_run *run, bool with_budget, aom_error *error)
+static int reconstruct(offline_run *run, bool with_budget, aom_error *error)
 {
     job self = {.orientation = AOM_OUTPUTS_FIRST};
     const aom_geometry *geometry = &self.study.geometry;
@@ -201,14 +202,14 @@ static int reconstruct(recon_run *run, bool with_budget, aom_error *error)
     return code;
 }
 
-static int run_mmse(recon_run *run, aom_error *error)
+static int run_mmse(offline_run *run, aom_error *error)
 {
     if (!kit_option_text(&run->arguments, "output"))
         return aom_fail(error, KIT_WRONG_USAGE, "-o must name the matrix's file");
     return reconstruct(run, kit_option_text(&run->arguments, "budget"), error);
 }
 
-static int run_budget(recon_run *run, aom_error *error)
+static int run_budget(offline_run *run, aom_error *error)
 {
     if (kit_option_text(&run->arguments, "matrix") &&
         kit_option_text(&run->arguments, "regularisation"))
@@ -223,7 +224,15 @@ static int run_budget(recon_run *run, aom_error *error)
     RECON_STUDY_OPTIONS
 /* clang-format on */
 
-const recon_command recon_mmse = {
+static const kit_option mmse_options[] = {
+    {.name = "output", .letter = 'o', .value = "FILE", .help = "the matrix, as FITS"},
+    {.name = "response", .value = "FILE", .help = "write the response that POLC needs"},
+    {.name = "budget", .help = "predict the error too"},
+    MMSE_OPTIONS,
+    {0},
+};
+
+const offline_command recon_mmse = {
     .name = "mmse",
     .synopsis = "DESCRIPTION -o CM.fits",
     .summary = "The minimum-variance matrix for a telescope and its atmosphere.",
@@ -232,31 +241,25 @@ const recon_command recon_mmse = {
         "daemon a filter, and the response as polc.response. In an open one, set alpha = -1.\n\n"
         "Example: aomatmul-recon mmse one-star.conf --seeing 0.8 -o cm.fits --response "
         "response.fits",
-    .options =
-        (const kit_option[]){
-            {.name = "output", .letter = 'o', .value = "FILE", .help = "the matrix, as FITS"},
-            {.name = "response", .value = "FILE", .help = "write the response that POLC needs"},
-            {.name = "budget", .help = "predict the error too"},
-            MMSE_OPTIONS,
-            {0},
-        },
+    .options = {mmse_options},
     .run = run_mmse,
 };
 
-const recon_command recon_budget = {
+static const kit_option budget_options[] = {
+    {.name = "matrix", .value = "FILE", .help = "default: the one of minimum variance"},
+    {.name = "orientation",
+     .value = "WHICH",
+     .help = "outputs-first or inputs-first, if it is square"},
+    MMSE_OPTIONS,
+    {0},
+};
+
+const offline_command recon_budget = {
     .name = "budget",
     .synopsis = "DESCRIPTION [--matrix FILE]",
     .summary = "The error and the Strehl ratio that a matrix is predicted to leave.",
     .notes = "The mirror takes minus the matrix times the open-loop slopes, with no delay.\n\n"
              "Example: aomatmul-recon budget one-star.conf --matrix cm.fits --seeing 1.2",
-    .options =
-        (const kit_option[]){
-            {.name = "matrix", .value = "FILE", .help = "default: the one of minimum variance"},
-            {.name = "orientation",
-             .value = "WHICH",
-             .help = "outputs-first or inputs-first, if it is square"},
-            MMSE_OPTIONS,
-            {0},
-        },
+    .options = {budget_options},
     .run = run_budget,
 };

@@ -2,12 +2,13 @@
 
 #include <stdint.h>
 
+#include "recon/commands.h"
 #include "recon/compute.h"
 
 /* For the description's cards, with every list at its longest. */
 #define CARD_BYTES (16 * 2880.0)
 
-static int read_override(const recon_run *run, const char *name, const char *key, double *value,
+static int read_override(const offline_run *run, const char *name, const char *key, double *value,
                          aom_error *error)
 {
     const aom_option *option = NULL;
@@ -20,7 +21,7 @@ static int read_override(const recon_run *run, const char *name, const char *key
 
 static int describe(recon_study *study, aom_error *error)
 {
-    const recon_run *run = study->run;
+    const offline_run *run = study->run;
     double r0 = 0, seeing = 0, outer_scale = 0, noise = 0;
     int code = read_override(run, "r0", "atmosphere.r0", &r0, error);
     if (code == 0)
@@ -51,7 +52,7 @@ static int describe(recon_study *study, aom_error *error)
                : aom_fail_within(error, KIT_WRONG_USAGE, "with these options");
 }
 
-int study_open(recon_study *study, recon_run *run, aom_error *error)
+int study_open(recon_study *study, offline_run *run, aom_error *error)
 {
     *study = (recon_study){.run = run};
     for (int i = 0; i < STUDY_FILES; i++)
@@ -83,10 +84,10 @@ static int open_file(recon_study *study, int file, const char *option, double by
     int code = 0;
     for (size_t i = 0; path && code == 0 && (input = aom_description_file(study->description, i));
          i++)
-        code = recon_output_spare(path, input, error);
+        code = offline_output_spare(path, input, error);
     return code != 0 ? code
-                     : recon_output_open(study->run, &study->files[file], path, bytes + CARD_BYTES,
-                                         hdus, error);
+                     : offline_output_open(study->run, &study->files[file], path,
+                                           bytes + CARD_BYTES, hdus, error);
 }
 
 int study_start(recon_study *study, double bytes, aom_error *error)
@@ -95,7 +96,7 @@ int study_start(recon_study *study, double bytes, aom_error *error)
     double maps = bytes_of_map(&geometry->mirror) + bytes_of_map(&geometry->phase);
     for (int i = 0; i < geometry->sensors; i++)
         maps += bytes_of_map(&geometry->sensor[i]);
-    int code = recon_start(study->run, error);
+    int code = offline_start(study->run, error);
     if (code != 0)
         return code;
     /* A job that is far too large must not fill the disk before the library refuses it. */
@@ -115,20 +116,20 @@ typedef struct map {
     const aom_grid *grid;
 } map;
 
-static void map_cards(kit_draft *draft, const void *context)
+static void map_cards(aom_draft *draft, const void *context)
 {
     const map *self = context;
-    kit_card_number(draft, "PITCH", self->grid->pitch, "[m]");
-    kit_card_count(draft, "NVALID", (long long)self->grid->valid, "elements that are not 0");
+    aom_draft_number(draft, "PITCH", self->grid->pitch, "[m]");
+    aom_draft_count(draft, "NVALID", (long long)self->grid->valid, "elements that are not 0");
     if (self->study)
         study_cards(draft, self->study);
 }
 
 static int write_map(recon_study *study, const char *name, const aom_grid *grid, aom_error *error)
 {
-    kit_draft *draft = &study->files[STUDY_MAPS];
-    return recon_output_image(study->run, draft, name, &grid->map, map_cards,
-                              &(map){draft->fits ? NULL : study, grid}, error);
+    aom_draft *draft = &study->files[STUDY_MAPS];
+    return offline_output_image(study->run, draft, name, &grid->map, map_cards,
+                                &(map){draft->fits ? NULL : study, grid}, error);
 }
 
 int study_keep(recon_study *study, aom_error *error)
@@ -143,21 +144,21 @@ int study_keep(recon_study *study, aom_error *error)
     if (code == 0)
         code = write_map(study, "PHASE", &geometry->phase, error);
     if (code == 0)
-        code = recon_output_keep(study->files, STUDY_FILES, error);
-    recon_settle(study->run);
+        code = offline_output_keep(study->files, STUDY_FILES, error);
+    offline_settle(study->run);
     return code;
 }
 
 void study_close(recon_study *study)
 {
     for (int i = 0; i < STUDY_FILES; i++)
-        kit_draft_drop(&study->files[i]);
+        aom_draft_drop(&study->files[i]);
     json_decref(study->settings);
     aom_geometry_free(&study->geometry);
     aom_description_free(study->description);
 }
 
-static int print_keys(recon_run *run, aom_error *error)
+static int print_keys(offline_run *run, aom_error *error)
 {
     if (run->arguments.word_count > 0)
         return aom_fail(error, KIT_WRONG_USAGE, "keys takes no arguments");
@@ -165,11 +166,10 @@ static int print_keys(recon_run *run, aom_error *error)
     return 0;
 }
 
-const recon_command recon_keys = {
+const offline_command recon_keys = {
     .name = "keys",
     .synopsis = "",
     .summary = "The keys of a telescope's description.",
     .notes = "Example: aomatmul-recon keys | grep mirror",
-    .options = (const kit_option[]){{0}},
     .run = print_keys,
 };

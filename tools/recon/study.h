@@ -4,8 +4,8 @@
 
 #include <aomatmul/mmse.h>
 
+#include "offline/output.h"
 #include "recon/description.h"
-#include "recon/output.h"
 
 /* clang-format off */
 #define RECON_STUDY_OPTIONS                                                                        \
@@ -26,19 +26,19 @@ enum {
 };
 
 typedef struct recon_study {
-    recon_run *run;
+    offline_run *run;
     aom_description *description;
     const aom_telescope *telescope;
     aom_geometry geometry;
     json_t *settings; /* the description's, as the command line has changed them */
-    kit_draft files[STUDY_FILES];
+    aom_draft files[STUDY_FILES];
     size_t seed;
     double tolerance; /* 0: the library's */
     aom_effort effort;
 } recon_study;
 
 /* Reads the description that the command line names. Whatever the result, end with study_close. */
-int study_open(recon_study *study, recon_run *run, aom_error *error);
+int study_open(recon_study *study, offline_run *run, aom_error *error);
 /* Opens the devices and the files. `bytes` is the data of the result, and of the response. */
 int study_start(recon_study *study, double bytes, aom_error *error);
 /* Adds the maps, and gives every file its name. */
@@ -46,9 +46,9 @@ int study_keep(recon_study *study, aom_error *error);
 void study_close(recon_study *study);
 
 /* Adds the description to the header that is being written. */
-void study_cards(kit_draft *draft, const recon_study *study);
+void study_cards(aom_draft *draft, const recon_study *study);
 /* Adds the integration's settings. */
-void study_effort_cards(kit_draft *draft, const recon_study *study);
+void study_effort_cards(aom_draft *draft, const recon_study *study);
 
 /* The lines with which a report begins, and those with which it ends. */
 void study_print_system(const recon_study *study);

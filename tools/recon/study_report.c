@@ -9,7 +9,7 @@
 #include "recon/study.h"
 
 /* `sensors = ({ star = [3, 4]; })` gives the cards SENSORS 1 STAR 1 and SENSORS 1 STAR 2. */
-static void write_setting(kit_draft *draft, const char *name, json_t *value)
+static void write_setting(aom_draft *draft, const char *name, json_t *value)
 {
     char inner[FLEN_KEYWORD];
     const char *key = NULL;
@@ -25,29 +25,29 @@ static void write_setting(kit_draft *draft, const char *name, json_t *value)
         write_setting(draft, inner, json_array_get(value, i));
     }
     if (json_is_string(value))
-        kit_card_text(draft, name, json_string_value(value), "");
+        aom_draft_text(draft, name, json_string_value(value), "");
     else if (json_is_integer(value))
-        kit_card_count(draft, name, json_integer_value(value), "");
+        aom_draft_count(draft, name, json_integer_value(value), "");
     else if (json_is_real(value))
-        kit_card_number(draft, name, json_real_value(value), "");
+        aom_draft_number(draft, name, json_real_value(value), "");
     else if (json_is_boolean(value))
-        kit_card_flag(draft, name, json_is_true(value), "");
+        aom_draft_flag(draft, name, json_is_true(value), "");
 }
 
-void study_cards(kit_draft *draft, const recon_study *study)
+void study_cards(aom_draft *draft, const recon_study *study)
 {
     write_setting(draft, "HIERARCH", study->settings);
     /* A card may have cut it short. */
     if (study->telescope->pupil.mask)
-        kit_card_history(draft, aom_path_format("mask %s", study->description->mask_path).text);
+        aom_draft_history(draft, aom_path_format("mask %s", study->description->mask_path).text);
 }
 
-void study_effort_cards(kit_draft *draft, const recon_study *study)
+void study_effort_cards(aom_draft *draft, const recon_study *study)
 {
     if (study->tolerance > 0)
-        kit_card_number(draft, "TOLERANC", study->tolerance, "relative goal for each integral");
-    kit_card_count(draft, "SEED", (long long)study->seed, "of the lattices' shifts");
-    kit_card_count(draft, "NINTEGR", (long long)study->effort.integrals, "distinct integrals");
+        aom_draft_number(draft, "TOLERANC", study->tolerance, "relative goal for each integral");
+    aom_draft_count(draft, "SEED", (long long)study->seed, "of the lattices' shifts");
+    aom_draft_count(draft, "NINTEGR", (long long)study->effort.integrals, "distinct integrals");
 }
 
 static const char *plural(size_t count)

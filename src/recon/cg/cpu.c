@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "engine/cpu/lapack.h"
 #include "recon/cg/cpu_steps.h"
-#include "recon/cg/team.h"
+#include "recon/team.h"
 
 /* Values in a piece, and multiplications in a band: enough to be worth handing to another thread.
  */

@@ -42,23 +42,23 @@ static int add_modes(const ctl_session *session, const json_t *loop, aom_message
     return code;
 }
 
-static void write_cards(const ctl_session *session, kit_draft *draft, const json_t *result)
+static void write_cards(const ctl_session *session, aom_draft *draft, const json_t *result)
 {
     const char *modes = ctl_text_at(session->options, "modes"), *slash = strrchr(modes, '/');
-    kit_card_text(draft, "POKED", *modes ? "modes" : "actuators", "what the slowest axis counts");
+    aom_draft_text(draft, "POKED", *modes ? "modes" : "actuators", "what the slowest axis counts");
     if (*modes)
-        kit_card_text(draft, "MODEFILE", slash ? slash + 1 : modes, "");
-    kit_card_text(draft, "METHOD", ctl_text_at(result, "method"), "");
-    kit_card_number(draft, "AMPLITUD", ctl_number_at(result, "amplitude"),
-                    "of a poke, in the mirror's units");
-    kit_card_count(draft, "FRAMES", ctl_count_at(result, "frames"), "averaged for each poke");
-    kit_card_count(draft, "SETTLE", ctl_count_at(result, "settle"), "frames skipped after a poke");
-    kit_card_flag(draft, "NORMALIZ", json_is_true(json_object_get(result, "normalize")),
-                  "frames were divided by their flux");
-    kit_card_count(draft, "LIMITED", ctl_count_at(result, "limited"),
-                   "actuators whose pokes the clip reduced");
-    kit_card_count(draft, "PINNED", ctl_count_at(result, "pinned"),
-                   "actuators that the clip kept from moving");
+        aom_draft_text(draft, "MODEFILE", slash ? slash + 1 : modes, "");
+    aom_draft_text(draft, "METHOD", ctl_text_at(result, "method"), "");
+    aom_draft_number(draft, "AMPLITUD", ctl_number_at(result, "amplitude"),
+                     "of a poke, in the mirror's units");
+    aom_draft_count(draft, "FRAMES", ctl_count_at(result, "frames"), "averaged for each poke");
+    aom_draft_count(draft, "SETTLE", ctl_count_at(result, "settle"), "frames skipped after a poke");
+    aom_draft_flag(draft, "NORMALIZ", json_is_true(json_object_get(result, "normalize")),
+                   "frames were divided by their flux");
+    aom_draft_count(draft, "LIMITED", ctl_count_at(result, "limited"),
+                    "actuators whose pokes the clip reduced");
+    aom_draft_count(draft, "PINNED", ctl_count_at(result, "pinned"),
+                    "actuators that the clip kept from moving");
 }
 
 static int64_t room_for(size_t values)
@@ -66,22 +66,22 @@ static int64_t room_for(size_t values)
     return (int64_t)(values * sizeof(float)) + HEADER_ROOM;
 }
 
-static int save(const ctl_session *session, kit_draft *draft, const json_t *loop,
+static int save(const ctl_session *session, aom_draft *draft, const json_t *loop,
                 const json_t *result, const aom_array *response, aom_error *error)
 {
     if (response->type != AOM_FLOAT32)
         return aom_fail(error, EPROTO, "the daemon sent %s", aom_type_name(response->type));
-    int code = kit_draft_begin(draft, error);
+    int code = aom_draft_begin(draft, error);
     if (code == 0)
-        code = kit_draft_reserve(draft, room_for(aom_shape_count(&response->shape)), error);
+        code = aom_draft_reserve(draft, room_for(aom_shape_count(&response->shape)), error);
     if (code != 0)
         return code;
-    kit_draft_image(draft, response);
+    aom_draft_image(draft, response);
     ctl_cards_of_origin(draft, loop);
     write_cards(session, draft, result);
-    kit_draft_pixels(draft, response);
-    code = kit_draft_check(draft, error);
-    return code != 0 ? code : kit_draft_keep(draft, error);
+    aom_draft_pixels(draft, response);
+    code = aom_draft_check(draft, error);
+    return code != 0 ? code : aom_draft_keep(draft, error);
 }
 
 static void warn_of_clip(const json_t *result, double asked)
@@ -118,7 +118,7 @@ int ctl_measure_response(ctl_session *session, char **words, aom_error *error)
     json_t *status = NULL;
     aom_message request = ctl_poking_request(session, words[0]), result = {0};
     double asked = ctl_number_at(request.body, "amplitude");
-    kit_draft draft = {.file = -1};
+    aom_draft draft = {.file = -1};
     aom_array response = {0};
     size_t pokes = 0;
     int code = ctl_fetch_status(session, words[0], &status, error);
@@ -127,7 +127,7 @@ int ctl_measure_response(ctl_session *session, char **words, aom_error *error)
     if (code == 0)
         code = add_modes(session, loop, &request, &pokes, error);
     if (code == 0)
-        code = kit_draft_open(&draft, words[1], room_for(pokes * aom_shape_count(&frame)), error);
+        code = aom_draft_open(&draft, words[1], room_for(pokes * aom_shape_count(&frame)), error);
     if (code == 0)
         code = ctl_collect(session, &request, NULL, &result, NULL, error);
     if (code == 0)
@@ -139,7 +139,7 @@ int ctl_measure_response(ctl_session *session, char **words, aom_error *error)
         report(session, words, result.body, &response.shape);
     }
     aom_parcel_close(&response);
-    kit_draft_drop(&draft);
+    aom_draft_drop(&draft);
     aom_message_clear(&result);
     aom_message_clear(&request);
     json_decref(status);

@@ -62,7 +62,7 @@ static size_t stored_size(const column *it)
     return aom_type_size(it->type == AOM_FLOAT16 ? AOM_FLOAT32 : it->type);
 }
 
-static void describe(kit_draft *draft, int number, const column *it)
+static void describe(aom_draft *draft, int number, const column *it)
 {
     char key[FLEN_KEYWORD];
     fits_make_keyn("TTYPE", number, key, &draft->status);
@@ -75,7 +75,7 @@ static void describe(kit_draft *draft, int number, const column *it)
     fits_write_tdimll(draft->fits, number, it->shape->axes, lengths, &draft->status);
 }
 
-size_t ctl_columns_create(kit_draft *draft, const ctl_layout *layout, int more_cards)
+size_t ctl_columns_create(aom_draft *draft, const ctl_layout *layout, int more_cards)
 {
     const ctl_frame no_frame = {0};
     const ctl_gap no_gap = {0};

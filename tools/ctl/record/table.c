@@ -19,18 +19,18 @@ int ctl_table_open(ctl_table *table, const char *path, const json_t *loop, int64
                    aom_error *error)
 {
     *table = (ctl_table){.loop = loop, .asked = asked};
-    return kit_draft_open(&table->draft, path, HEADER_ROOM, error);
+    return aom_draft_open(&table->draft, path, HEADER_ROOM, error);
 }
 
 static void write_tally(ctl_table *table, const char *ended)
 {
-    kit_draft *draft = &table->draft;
+    aom_draft *draft = &table->draft;
     const ctl_gaps *gaps = &table->gaps;
-    kit_card_text(draft, "ENDED", ended, "");
-    kit_card_count(draft, "NLOST", gaps->lost, "frames lost by the recording");
-    kit_card_count(draft, "NMISSED", gaps->missed, "frames missed or torn in the loop");
-    kit_card_count(draft, "NGAPS", (long long)gaps->count,
-                   "the first 99 follow; rows count from 0");
+    aom_draft_text(draft, "ENDED", ended, "");
+    aom_draft_count(draft, "NLOST", gaps->lost, "frames lost by the recording");
+    aom_draft_count(draft, "NMISSED", gaps->missed, "frames missed or torn in the loop");
+    aom_draft_count(draft, "NGAPS", (long long)gaps->count,
+                    "the first 99 follow; rows count from 0");
     while (table->gaps_listed < gaps->count && table->gaps_listed < LISTED_GAPS) {
         const ctl_gap *gap = &gaps->each[table->gaps_listed++];
         char key[32], text[128];
@@ -38,25 +38,25 @@ static void write_tally(ctl_table *table, const char *ended)
         snprintf(text, sizeof text,
                  "before row %" PRId64 ": %" PRId64 " lost, %" PRId64 " missed%s", gap->row,
                  gap->lost, gap->missed, gap->restart ? ", restart" : "");
-        kit_card_text(draft, key, text, "");
+        aom_draft_text(draft, key, text, "");
     }
 }
 
 static int begin(ctl_table *table, const ctl_layout *layout, aom_error *error)
 {
-    kit_draft *draft = &table->draft;
-    int code = kit_draft_begin(draft, error);
+    aom_draft *draft = &table->draft;
+    int code = aom_draft_begin(draft, error);
     if (code != 0)
         return code;
     table->row_bytes = ctl_columns_create(draft, layout, OTHER_CARDS + LISTED_GAPS);
     ctl_cards_of_origin(draft, table->loop);
-    kit_card_text(draft, "PIXTYPE", aom_type_name(layout->type), "of the sensor's stream");
-    kit_card_count(draft, "CLOCKOFF", layout->clock_offset, "[ns] EVENTS plus this is Unix time");
-    kit_card_count(draft, "NASKED", table->asked, "frames asked for");
+    aom_draft_text(draft, "PIXTYPE", aom_type_name(layout->type), "of the sensor's stream");
+    aom_draft_count(draft, "CLOCKOFF", layout->clock_offset, "[ns] EVENTS plus this is Unix time");
+    aom_draft_count(draft, "NASKED", table->asked, "frames asked for");
     fits_set_hdustruc(draft->fits, &draft->status);
     table->row = malloc(table->row_bytes);
     table->scratch = malloc(table->row_bytes);
-    return table->row && table->scratch ? kit_draft_check(draft, error) : aom_fail_memory(error);
+    return table->row && table->scratch ? aom_draft_check(draft, error) : aom_fail_memory(error);
 }
 
 /* In steps that shrink as the disk fills, so that all of it is used. */
@@ -68,9 +68,9 @@ static int make_room(ctl_table *table, aom_error *error)
         return 0;
     for (int64_t ahead = aom_earlier(RESERVE_AHEAD / row, table->asked - rows); ahead > 0;
          ahead /= 2)
-        if (kit_draft_reserve(&table->draft, needed + ahead * row, NULL) == 0)
+        if (aom_draft_reserve(&table->draft, needed + ahead * row, NULL) == 0)
             return 0;
-    return kit_draft_reserve(&table->draft, needed, error);
+    return aom_draft_reserve(&table->draft, needed, error);
 }
 
 /* So that even a recorder that is killed leaves a table that can be read. */
@@ -86,7 +86,7 @@ static void flush_if_due(ctl_table *table)
 int ctl_table_add(ctl_table *table, const ctl_layout *layout, const ctl_frame *frame,
                   aom_error *error)
 {
-    kit_draft *draft = &table->draft;
+    aom_draft *draft = &table->draft;
     int code = draft->fits ? 0 : begin(table, layout, error);
     if (code == 0)
         code = make_room(table, error);
@@ -101,18 +101,18 @@ int ctl_table_add(ctl_table *table, const ctl_layout *layout, const ctl_frame *f
         ctl_gaps_add(&table->gaps, gap);
         flush_if_due(table);
     }
-    return kit_draft_check(draft, error);
+    return aom_draft_check(draft, error);
 }
 
 int ctl_table_keep(ctl_table *table, const char *ended, aom_error *error)
 {
     write_tally(table, ended);
-    return kit_draft_keep(&table->draft, error);
+    return aom_draft_keep(&table->draft, error);
 }
 
 void ctl_table_close(ctl_table *table)
 {
-    kit_draft_drop(&table->draft);
+    aom_draft_drop(&table->draft);
     ctl_gaps_free(&table->gaps);
     free(table->row);
     free(table->scratch);

@@ -5,7 +5,7 @@
 #include "ctl/record/columns.h"
 
 typedef struct ctl_table {
-    kit_draft draft;
+    aom_draft draft;
     const json_t *loop; /* its status at the start */
     int64_t asked;
     ctl_gaps gaps; /* which also counts the rows */

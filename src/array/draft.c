@@ -1,4 +1,4 @@
-#include "kit/draft.h"
+#include "array/draft.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -33,9 +33,9 @@ static int check_path(const char *path, aom_error *error)
     return access(path, W_OK) == 0 ? 0 : aom_fail_system(error, errno, "cannot replace %s", path);
 }
 
-int kit_draft_open(kit_draft *draft, const char *path, int64_t bytes, aom_error *error)
+int aom_draft_open(aom_draft *draft, const char *path, int64_t bytes, aom_error *error)
 {
-    *draft = (kit_draft){.path = path, .file = -1};
+    *draft = (aom_draft){.path = path, .file = -1};
     int code = check_path(path, error);
     if (code != 0)
         return code;
@@ -47,24 +47,24 @@ int kit_draft_open(kit_draft *draft, const char *path, int64_t bytes, aom_error 
     if (draft->file < 0)
         return aom_fail_system(error, errno, "cannot create %s", path);
     unlink(draft->name);
-    return kit_draft_reserve(draft, bytes, error);
+    return aom_draft_reserve(draft, bytes, error);
 }
 
-int kit_draft_begin(kit_draft *draft, aom_error *error)
+int aom_draft_begin(aom_draft *draft, aom_error *error)
 {
     int64_t bytes = draft->reserved;
     close(draft->file);
     draft->file = -1;
     draft->reserved = 0;
     if (fits_create_diskfile(&draft->fits, draft->name, &draft->status) != 0)
-        return kit_draft_check(draft, error);
+        return aom_draft_check(draft, error);
     draft->file = open(draft->name, O_WRONLY | O_CLOEXEC);
     if (draft->file < 0)
         return aom_fail_system(error, errno, "cannot create %s", draft->path);
-    return kit_draft_reserve(draft, bytes, error);
+    return aom_draft_reserve(draft, bytes, error);
 }
 
-static int allocate(const kit_draft *draft, int64_t bytes)
+static int allocate(const aom_draft *draft, int64_t bytes)
 {
     /* Most file systems apply this limit only once the size changes. */
     struct rlimit limit;
@@ -83,7 +83,7 @@ static int allocate(const kit_draft *draft, int64_t bytes)
                : 0;
 }
 
-int kit_draft_reserve(kit_draft *draft, int64_t bytes, aom_error *error)
+int aom_draft_reserve(aom_draft *draft, int64_t bytes, aom_error *error)
 {
     if (bytes <= draft->reserved)
         return 0;
@@ -95,7 +95,7 @@ int kit_draft_reserve(kit_draft *draft, int64_t bytes, aom_error *error)
     return 0;
 }
 
-void kit_draft_image(kit_draft *draft, const aom_array *image)
+void aom_draft_image(aom_draft *draft, const aom_array *image)
 {
     const aom_shape *shape = &image->shape;
     LONGLONG lengths[AOM_MAX_AXES];
@@ -106,7 +106,7 @@ void kit_draft_image(kit_draft *draft, const aom_array *image)
 }
 
 /* cfitsio swaps bytes in place, and the array may be read-only. */
-void kit_draft_pixels(kit_draft *draft, const aom_array *image)
+void aom_draft_pixels(aom_draft *draft, const aom_array *image)
 {
     double piece[PIECE];
     size_t size = aom_type_size(image->type);
@@ -118,7 +118,7 @@ void kit_draft_pixels(kit_draft *draft, const aom_array *image)
     }
 }
 
-int kit_draft_check(const kit_draft *draft, aom_error *error)
+int aom_draft_check(const aom_draft *draft, aom_error *error)
 {
     if (draft->status == 0)
         return 0;
@@ -128,7 +128,7 @@ int kit_draft_check(const kit_draft *draft, aom_error *error)
 }
 
 /* Truncating gives back what was reserved and not used. */
-static int settle(const kit_draft *draft)
+static int settle(const aom_draft *draft)
 {
     struct stat status;
     if (stat(draft->path, &status) == 0)
@@ -139,17 +139,17 @@ static int settle(const kit_draft *draft)
     return 0;
 }
 
-int kit_draft_keep(kit_draft *draft, aom_error *error)
+int aom_draft_keep(aom_draft *draft, aom_error *error)
 {
     fits_close_file(draft->fits, &draft->status);
     draft->fits = NULL;
-    int code = kit_draft_check(draft, error);
+    int code = aom_draft_check(draft, error);
     if (code == 0 && (code = settle(draft)) != 0)
         aom_error_set_system(error, code, "cannot write %s", draft->path);
     return code != 0 ? aom_fail_within(error, code, "what was written is in %s", draft->name) : 0;
 }
 
-void kit_draft_drop(kit_draft *draft)
+void aom_draft_drop(aom_draft *draft)
 {
     if (draft->fits) {
         fits_close_file(draft->fits, &draft->status);

@@ -1,4 +1,4 @@
-#include "recon/tool.h"
+#include "offline/run.h"
 
 #include <string.h>
 
@@ -11,13 +11,13 @@
 
 static bool show(void *context, const char *stage, aom_progress progress)
 {
-    recon_run *run = context;
+    offline_run *run = context;
     int64_t now = aom_now();
     bool same = run->meter.label && strcmp(stage, run->meter.label) == 0;
     bool due = same || run->meter.bar || now - run->announced >= SILENCE;
     if (due && now - run->began >= SILENCE && !kit_option_text(&run->arguments, "quiet")) {
         if (!same) {
-            recon_settle(run);
+            offline_settle(run);
             run->meter = (kit_progress){.label = stage};
             run->announced = now;
         }
@@ -26,7 +26,7 @@ static bool show(void *context, const char *stage, aom_progress progress)
     return !kit_stop_asked();
 }
 
-int recon_start(recon_run *run, aom_error *error)
+int offline_start(offline_run *run, aom_error *error)
 {
     size_t threads = 0, megabytes = 0;
     int code = kit_option_count(&run->arguments, "threads", 1, 1024, &threads, error);
@@ -43,7 +43,7 @@ int recon_start(recon_run *run, aom_error *error)
     return code == EINVAL ? KIT_WRONG_USAGE : code;
 }
 
-void recon_settle(recon_run *run)
+void offline_settle(offline_run *run)
 {
     kit_progress_end(&run->meter);
 }

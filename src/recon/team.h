@@ -1,6 +1,6 @@
 /* Threads that stay between jobs, for jobs of microseconds: aom_compute_each starts its own. */
-#ifndef AOM_RECON_CG_TEAM_H
-#define AOM_RECON_CG_TEAM_H
+#ifndef AOM_RECON_TEAM_H
+#define AOM_RECON_TEAM_H
 
 #include <stddef.h>
 

@@ -1,4 +1,4 @@
-#include "kit/cards.h"
+#include "array/draft_cards.h"
 
 #include <limits.h>
 
@@ -12,7 +12,7 @@ static char ascii(char letter)
     return (char)(letter >= ' ' && letter <= '~' ? letter : '?');
 }
 
-void kit_card_text(kit_draft *draft, const char *key, const char *text, const char *comment)
+void aom_draft_text(aom_draft *draft, const char *key, const char *text, const char *comment)
 {
     char plain[LONGEST_VALUE + 1] = "";
     /* A quote is stored twice. */
@@ -21,22 +21,22 @@ void kit_card_text(kit_draft *draft, const char *key, const char *text, const ch
     fits_update_key_str(draft->fits, key, plain, comment, &draft->status);
 }
 
-void kit_card_count(kit_draft *draft, const char *key, long long count, const char *comment)
+void aom_draft_count(aom_draft *draft, const char *key, long long count, const char *comment)
 {
     fits_update_key_lng(draft->fits, key, count, comment, &draft->status);
 }
 
-void kit_card_number(kit_draft *draft, const char *key, double number, const char *comment)
+void aom_draft_number(aom_draft *draft, const char *key, double number, const char *comment)
 {
     fits_update_key_dbl(draft->fits, key, number, DIGITS, comment, &draft->status);
 }
 
-void kit_card_flag(kit_draft *draft, const char *key, bool flag, const char *comment)
+void aom_draft_flag(aom_draft *draft, const char *key, bool flag, const char *comment)
 {
     fits_update_key_log(draft->fits, key, flag, comment, &draft->status);
 }
 
-void kit_card_history(kit_draft *draft, const char *text)
+void aom_draft_history(aom_draft *draft, const char *text)
 {
     char plain[PATH_MAX] = "";
     for (size_t i = 0; text[i] && i < sizeof plain - 1; i++)

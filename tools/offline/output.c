@@ -1,4 +1,4 @@
-#include "recon/output.h"
+#include "offline/output.h"
 
 #include <libgen.h>
 #include <math.h>
@@ -36,18 +36,18 @@ static bool is_same_place(const char *path, const char *other)
            is_same_file(dirname(folder_a.text), dirname(folder_b.text));
 }
 
-int recon_output_spare(const char *path, const char *input, aom_error *error)
+int offline_output_spare(const char *path, const char *input, aom_error *error)
 {
     if (!is_same_place(path, input))
         return 0;
     return aom_fail(error, EINVAL, "%s is an input, and would be lost; choose another name", path);
 }
 
-int recon_output_check(const recon_run *run, const char *path, aom_error *error)
+int offline_output_check(const offline_run *run, const char *path, aom_error *error)
 {
     const kit_arguments *given = &run->arguments;
     for (size_t i = 0; i < given->word_count; i++)
-        if (recon_output_spare(path, given->words[i], error) != 0)
+        if (offline_output_spare(path, given->words[i], error) != 0)
             return EINVAL;
     /* A rebuild may replace the matrix that it starts from. */
     for (size_t i = 0; i < given->option_count; i++)
@@ -58,82 +58,82 @@ int recon_output_check(const recon_run *run, const char *path, aom_error *error)
     return 0;
 }
 
-static double room_for(const recon_run *run, double bytes, int hdus)
+static double room_for(const offline_run *run, double bytes, int hdus)
 {
     for (char *const *word = run->argv; *word; word++)
         bytes += 2.0 * (double)strlen(*word) + FLEN_CARD;
     return fmin(bytes + hdus * HEADER_ROOM, 0x1p62);
 }
 
-int recon_output_open(const recon_run *run, kit_draft *draft, const char *path, double bytes,
-                      int hdus, aom_error *error)
+int offline_output_open(const offline_run *run, aom_draft *draft, const char *path, double bytes,
+                        int hdus, aom_error *error)
 {
-    *draft = (kit_draft){.file = -1};
+    *draft = (aom_draft){.file = -1};
     if (!path)
         return 0;
-    int code = recon_output_check(run, path, error);
+    int code = offline_output_check(run, path, error);
     return code != 0 ? code
-                     : kit_draft_open(draft, path, (int64_t)room_for(run, bytes, hdus), error);
+                     : aom_draft_open(draft, path, (int64_t)room_for(run, bytes, hdus), error);
 }
 
-static void write_origin(const recon_run *run, kit_draft *draft)
+void offline_output_origin(const offline_run *run, aom_draft *draft)
 {
-    kit_card_text(draft, "CREATOR", "aomatmul-recon " AOM_VERSION, "");
+    aom_draft_text(draft, "CREATOR", aom_path_format("%s " AOM_VERSION, run->program).text, "");
     fits_write_date(draft->fits, &draft->status);
     const char *device = kit_option_text(&run->arguments, "device");
-    kit_card_text(draft, "DEVICE", device ? device : "cpu", "");
+    aom_draft_text(draft, "DEVICE", device ? device : "cpu", "");
 }
 
-static void write_command(const recon_run *run, kit_draft *draft)
+void offline_output_command(const offline_run *run, aom_draft *draft)
 {
-    kit_card_history(draft, "aomatmul-recon");
+    aom_draft_history(draft, run->program);
     for (char *const *word = run->argv + 1; *word; word++) {
         bool pair = (*word)[0] == '-' && word[1] && word[1][0] != '-';
-        kit_card_history(draft, aom_path_format("  %s %s", word[0], pair ? word[1] : "").text);
+        aom_draft_history(draft, aom_path_format("  %s %s", word[0], pair ? word[1] : "").text);
         word += pair;
     }
 }
 
-int recon_output_image(const recon_run *run, kit_draft *draft, const char *name,
-                       const aom_array *image, void (*cards)(kit_draft *, const void *context),
-                       const void *context, aom_error *error)
+int offline_output_image(const offline_run *run, aom_draft *draft, const char *name,
+                         const aom_array *image, void (*cards)(aom_draft *, const void *context),
+                         const void *context, aom_error *error)
 {
     if (!draft->path)
         return 0;
     kit_stop_be_patient();
     bool primary = !draft->fits;
-    int code = primary ? kit_draft_begin(draft, error) : 0;
+    int code = primary ? aom_draft_begin(draft, error) : 0;
     LONGLONG end = 0;
     if (code == 0 && !primary)
         fits_get_hduaddrll(draft->fits, NULL, NULL, &end, &draft->status);
     double bytes = (double)(aom_shape_count(&image->shape) * aom_type_size(image->type));
     if (code == 0)
-        code = kit_draft_reserve(draft, end + (int64_t)room_for(run, bytes, 1), error);
+        code = aom_draft_reserve(draft, end + (int64_t)room_for(run, bytes, 1), error);
     if (code != 0)
         return code;
-    kit_draft_image(draft, image);
+    aom_draft_image(draft, image);
     if (name)
-        kit_card_text(draft, "EXTNAME", name, "");
+        aom_draft_text(draft, "EXTNAME", name, "");
     if (primary)
-        write_origin(run, draft);
+        offline_output_origin(run, draft);
     if (cards)
         cards(draft, context);
     if (primary)
-        write_command(run, draft);
-    kit_draft_pixels(draft, image);
-    return kit_draft_check(draft, error);
+        offline_output_command(run, draft);
+    aom_draft_pixels(draft, image);
+    return aom_draft_check(draft, error);
 }
 
-int recon_output_keep(kit_draft *drafts, size_t count, aom_error *error)
+int offline_output_keep(aom_draft *drafts, size_t count, aom_error *error)
 {
     int code = 0;
     for (size_t i = 0; code == 0 && i < count; i++)
         if (drafts[i].fits && fits_flush_file(drafts[i].fits, &drafts[i].status) != 0)
-            code = kit_draft_check(&drafts[i], error);
+            code = aom_draft_check(&drafts[i], error);
     if (code == 0 && kit_stop_asked())
         return aom_fail(error, ECANCELED, "stopped while writing");
     for (size_t i = 0; code == 0 && i < count; i++)
         if (drafts[i].fits)
-            code = kit_draft_keep(&drafts[i], error);
+            code = aom_draft_keep(&drafts[i], error);
     return code;
 }

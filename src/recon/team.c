@@ -1,4 +1,4 @@
-#include "recon/cg/team.h"
+#include "recon/team.h"
 
 #include <stdlib.h>
 
@@ -54,7 +54,7 @@ aom_team *aom_team_create(size_t threads)
 {
     aom_team *self = calloc(1, sizeof *self);
     while (self && self->started + 1 < aom_min_size(threads, AOM_TEAM_MOST_THREADS) &&
-           aom_thread_start(&self->threads[self->started], "aom-cg", serve, self, NULL) == 0)
+           aom_thread_start(&self->threads[self->started], "aom-team", serve, self, NULL) == 0)
         self->started++;
     return self;
 }

@@ -1,0 +1,25 @@
+/* One run of a command: its arguments, its devices and its progress. */
+#ifndef OFFLINE_RUN_H
+#define OFFLINE_RUN_H
+
+#include <aomatmul/compute.h>
+
+#include "kit/arguments.h"
+#include "kit/progress.h"
+
+typedef struct offline_run {
+    const char *program;
+    kit_arguments arguments; /* after the command's name */
+    char *const *argv;
+    bool json;
+    aom_compute *compute; /* NULL until offline_start */
+    kit_progress meter;
+    int64_t began, announced; /* the run, and the stage that `meter` shows */
+} offline_run;
+
+/* Opens the devices, which may take a second; so check the command line first. */
+int offline_start(offline_run *run, aom_error *error);
+/* Takes the progress bar away, before anything else is printed. */
+void offline_settle(offline_run *run);
+
+#endif
