@@ -28,13 +28,13 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -ffp-contract=off -fPIC -fvisibility=hid
 	$(INSTRUMENT) $(CPPFLAGS) $(CFLAGS) $(FILE_FLAGS) -MMD -MP
 # RPATH, unlike RUNPATH, also serves the libraries' own needs, which a bundle relies on.
 LINK = $(CC) -pthread $(INSTRUMENT) $(LDFLAGS) -Wl,--as-needed,--disable-new-dtags
-LIBS := -lcfitsio -ljansson -lconfig -lsystemd -lhwloc -lfftw3_threads -lfftw3 -lz -ldl -lm
+LIBS := -lcfitsio -ljansson -lconfig -lsystemd -lhwloc -lfftw3_threads -lfftw3 -lerfa -lz -ldl -lm
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 sources = $(sort $(wildcard $(addsuffix /*.c,$(1))))
 
 LIBRARY_SOURCES := $(call sources,$(addprefix src/,base array stream config engine engine/cpu \
-	multiplier control recon recon/cg recon/invert recon/lattice recon/optics))
+	multiplier control recon recon/cg recon/invert recon/lattice recon/optics fringe fringe/*))
 DAEMON_SOURCES := $(filter-out src/daemon/main.c,$(call sources,src/loop src/loop/recipe \
 	src/loop/law src/loop/path src/loop/probe src/daemon))
 # Programs and tests link this archive, since they use more than the public symbols.
@@ -42,7 +42,7 @@ INTERNAL := $(BUILD)/obj/internal.a
 RIG := $(call objects,$(call sources,tools/rig))
 KIT := $(call objects,$(call sources,tools/kit))
 PROGRAMS := $(addprefix $(BUILD)/bin/,aomatmuld aomatmul-ctl aomatmul-bench aomatmul-demo \
-	aomatmul-recon)
+	aomatmul-recon aomatmul-fringe)
 
 .PHONY: all demo test check lint format bundle clean
 .DELETE_ON_ERROR:
@@ -78,6 +78,7 @@ $(BUILD)/lib/libaomatmul.so: $(BUILD)/lib/libaomatmul.so.0
 $(BUILD)/bin/aomatmuld: $(call objects,src/daemon/main.c)
 $(BUILD)/bin/aomatmul-ctl: $(call objects,$(call sources,tools/ctl tools/ctl/*)) $(KIT)
 $(BUILD)/bin/aomatmul-recon: $(call objects,$(call sources,tools/recon tools/offline)) $(KIT)
+$(BUILD)/bin/aomatmul-fringe: $(call objects,$(call sources,tools/fringe tools/offline)) $(KIT)
 $(BUILD)/bin/aomatmul-bench: $(call objects,$(call sources,tools/bench)) $(RIG)
 $(BUILD)/bin/aomatmul-demo: $(call objects,$(call sources,tools/demo)) $(RIG)
 $(PROGRAMS): $(INTERNAL)

@@ -1,4 +1,4 @@
-/* libaomatmul: streams, arrays, the multiplier, the control client and the matrix builder. */
+/* All of libaomatmul. */
 #ifndef AOMATMUL_H
 #define AOMATMUL_H
 
@@ -8,13 +8,18 @@
 #include "control.h"
 #include "covariance.h"
 #include "error.h"
+#include "gains.h"
 #include "invert.h"
 #include "lattice.h"
 #include "mmse.h"
 #include "multiplier.h"
+#include "simulate.h"
+#include "sky.h"
 #include "stream.h"
 #include "sync.h"
 #include "telescope.h"
+#include "uvfits.h"
 #include "version.h"
+#include "visibility.h"
 
 #endif

@@ -1,0 +1,37 @@
+/* Complex arithmetic, without the checks for infinity that keep C's own from being vectorised. */
+#ifndef AOM_FRINGE_NUMBERS_H
+#define AOM_FRINGE_NUMBERS_H
+
+#include <math.h>
+
+#include <aomatmul/visibility.h>
+
+#define AOM_DEGREE (M_PI / 180)
+
+static inline aom_complex aom_plus(aom_complex a, aom_complex b)
+{
+    return (aom_complex){a.re + b.re, a.im + b.im};
+}
+
+static inline aom_complex aom_scaled(aom_complex a, double factor)
+{
+    return (aom_complex){a.re * factor, a.im * factor};
+}
+
+static inline aom_complex aom_times(aom_complex a, aom_complex b)
+{
+    return (aom_complex){a.re * b.re - a.im * b.im, a.im * b.re + a.re * b.im};
+}
+
+/* a conj(b) */
+static inline aom_complex aom_times_conjugate(aom_complex a, aom_complex b)
+{
+    return (aom_complex){a.re * b.re + a.im * b.im, a.im * b.re - a.re * b.im};
+}
+
+static inline aom_complex aom_polar(double modulus, double angle)
+{
+    return (aom_complex){modulus * cos(angle), modulus * sin(angle)};
+}
+
+#endif
