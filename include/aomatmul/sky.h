@@ -2,6 +2,7 @@
 #ifndef AOMATMUL_SKY_H
 #define AOMATMUL_SKY_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "error.h"
@@ -40,6 +41,8 @@ typedef struct aom_component {
 
     /* V = circular I, and Q + iU = linear I exp(2i (linear_angle + rotation_measure lambda^2)). */
     double circular, linear, linear_angle, rotation_measure;
+
+    bool continued; /* aom_sky_read sets this in each part of a shapelet but the first */
 } aom_component;
 
 /* I, Q, U and V. A list is interpolated and extrapolated log-log, or linearly between fluxes that
@@ -50,7 +53,7 @@ AOM_API void aom_component_stokes(const aom_component *component, double frequen
 /* One thread at a time may use it. */
 typedef struct aom_sky aom_sky;
 
-/* Checks every row of the table, which docs/simulating.md describes, and keeps the file open. */
+/* Checks every row of the table, which docs/fringe-files.md describes, and keeps the file open. */
 AOM_API int aom_sky_open(const char *path, aom_sky **sky, aom_error *error);
 /* Checks the components, which must outlast the sky. */
 AOM_API int aom_sky_of(const aom_component *components, size_t count, aom_sky **sky,
