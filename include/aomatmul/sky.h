@@ -9,6 +9,7 @@
 
 #define AOM_SKY_FREQUENCY 200e6 /* Hz, at which a power law has its `flux` */
 #define AOM_MAX_SHAPELET_ORDER 100
+#define AOM_MAX_TABLE_SHAPELETS 1000000 /* their names stay in memory; terms are not counted */
 
 typedef enum aom_component_shape {
     AOM_POINT,
