@@ -26,7 +26,7 @@ typedef struct aom_antennas {
     size_t count;
 } aom_antennas;
 
-/* Reads a layout file, which docs/simulating.md describes. */
+/* Reads a layout file, which docs/fringe-files.md describes. */
 AOM_API int aom_antennas_load(const char *path, aom_antennas *antennas, aom_error *error);
 /* Accepts all zeros. */
 AOM_API void aom_antennas_free(aom_antennas *antennas);

@@ -92,9 +92,14 @@ static int take_line(aom_lines *self, aom_error *error)
     return 0;
 }
 
+bool aom_lines_next_raw(aom_lines *lines, aom_error *error)
+{
+    return (lines->code = take_line(lines, error)) == 0 && lines->line.at;
+}
+
 bool aom_lines_next(aom_lines *lines, aom_error *error)
 {
-    while ((lines->code = take_line(lines, error)) == 0 && lines->line.at) {
+    while (aom_lines_next_raw(lines, error)) {
         if (aom_span_length(aom_span_trim(lines->line)) == 0)
             lines->blank = lines->number;
         lines->line = aom_span_uncomment(lines->line);

@@ -19,6 +19,8 @@ typedef struct aom_lines {
     size_t offset;                  /* in the file, of what follows that */
 } aom_lines;
 
+/* Any line, with its comment. */
+bool aom_lines_next_raw(aom_lines *lines, aom_error *error);
 /* Passes over lines that are blank or only a comment. LF, CRLF and CR each end a line. */
 bool aom_lines_next(aom_lines *lines, aom_error *error);
 void aom_lines_rewind(aom_lines *lines);
