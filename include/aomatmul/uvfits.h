@@ -1,10 +1,12 @@
-/* UVFITS files, a block of rows at a time. docs/uvfits.md has the format. */
+/* UVFITS files, a block of rows at a time. docs/fringe-files.md has the format. */
 #ifndef AOMATMUL_UVFITS_H
 #define AOMATMUL_UVFITS_H
 
 #include <stdbool.h>
 
 #include "visibility.h"
+
+#define AOM_MAX_UVFITS_ROWS 2147483647
 
 /* One thread at a time may use it. */
 typedef struct aom_uvfits aom_uvfits;
