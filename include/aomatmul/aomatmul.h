@@ -18,6 +18,7 @@
 #include "stream.h"
 #include "sync.h"
 #include "telescope.h"
+#include "track.h"
 #include "uvfits.h"
 #include "version.h"
 #include "visibility.h"
