@@ -60,7 +60,8 @@ ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
 %/engine/cpu/avx512.o tidy/src/engine/cpu/avx512.c: FILE_FLAGS := -mavx512f -mfma
 endif
 # Lets a comparison of floats be vectorised. No result changes.
-$(BUILD)/obj/src/loop/%.o $(BUILD)/obj/src/recon/lattice/%.o: FILE_FLAGS := -fno-trapping-math
+$(addprefix $(BUILD)/obj/src/,loop/%.o recon/lattice/%.o fringe/predict/%.o): FILE_FLAGS := \
+	-fno-trapping-math
 $(BUILD)/obj/tools/%.o tidy/tools/%: FILE_FLAGS := -Itools
 
 $(INTERNAL): $(call objects,$(LIBRARY_SOURCES) $(DAEMON_SOURCES))

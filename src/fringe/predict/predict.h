@@ -1,0 +1,22 @@
+/* One prediction among the many of a simulation. */
+#ifndef AOM_FRINGE_PREDICT_PREDICT_H
+#define AOM_FRINGE_PREDICT_PREDICT_H
+
+#include <aomatmul/simulate.h>
+
+/* How progress is shown: this prediction takes it from `done` to `done + share` of `total`. */
+typedef struct aom_stretch {
+    const char *stage;
+    double done, share;
+    size_t total;
+} aom_stretch;
+
+/* What a prediction of so many visibilities takes beside them. */
+double aom_predict_bytes(const aom_compute *compute, const aom_prediction *prediction, size_t rows);
+/* aom_predict, for an observation and beams that have been checked. Adds the number of components
+ * below the horizon to *below. */
+int aom_predict_within(aom_compute *compute, const aom_observation *observation, aom_sky *sky,
+                       const aom_prediction *prediction, aom_stretch stretch,
+                       aom_visibilities *visibilities, size_t *below, aom_error *error);
+
+#endif

@@ -1,0 +1,179 @@
+/* A whole observation, a block of rows at a time. */
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "fringe/numbers.h"
+#include "fringe/predict/beams.h"
+#include "fringe/predict/predict.h"
+#include "fringe/predict/schedule.h"
+#include "fringe/visibility.h"
+#include "recon/compute.h"
+#include "recon/lattice/rule.h"
+
+#define USUAL_BLOCK_BYTES ((size_t)256 << 20)
+#define MOST_VISIBILITIES 1e15
+
+typedef struct job {
+    aom_compute *compute;
+    const aom_observation *observation;
+    const aom_simulation *simulation;
+    size_t rows, first; /* of all; and where the block begins */
+    aom_visibilities block;
+    aom_complex *more; /* the values of a sky after the first */
+    size_t below;
+} job;
+
+static int check(const aom_observation *observation, const aom_simulation *simulation,
+                 aom_error *error)
+{
+    size_t rows = aom_simulation_rows(observation, simulation);
+    size_t directions = simulation->gains ? aom_gain_table_directions(simulation->gains) : 1;
+    double noise = simulation->noise;
+    if (simulation->sky_count == 0 || !simulation->skies)
+        return aom_fail(error, EINVAL, "a simulation needs a sky");
+    if (simulation->times == 0 || !(simulation->time_step > 0) || isinf(simulation->time_step))
+        return aom_fail(error, EINVAL, "%zu times of %g seconds are no observation",
+                        simulation->times, simulation->time_step);
+    if (rows == 0)
+        return aom_fail(error, EINVAL, "one antenna has no baseline, only its autocorrelation");
+    if ((double)rows * (double)observation->channels > MOST_VISIBILITIES)
+        return aom_fail(error, EINVAL, "a simulation may have at most %g visibilities",
+                        MOST_VISIBILITIES);
+    if (noise != 0 && !(noise >= 1e-18 && noise <= 1e18))
+        return aom_fail(error, EINVAL, "the noise is %g, and must be 0 or from 1e-18 to 1e18",
+                        noise);
+    if (directions != 1 && directions != simulation->sky_count)
+        return aom_fail(error, EINVAL,
+                        "the gains are for %zu directions, and the skies number %zu; give a sky "
+                        "for each",
+                        directions, simulation->sky_count);
+    return aom_beams_check(&simulation->prediction, observation->antenna_count, error);
+}
+
+static double row_bytes(const job *self)
+{
+    size_t values = self->simulation->sky_count > 1 ? 2 : 1;
+    return (double)(sizeof(aom_baseline) + self->observation->channels * AOM_PRODUCTS *
+                                               (values * sizeof(aom_complex) + sizeof(float)));
+}
+
+/* Whole times, unless one alone is too large. */
+static size_t block_rows(const job *self)
+{
+    size_t bytes = self->simulation->block_bytes;
+    size_t pairs = aom_schedule_pairs(self->observation, self->simulation);
+    size_t fit = (size_t)fmax(1, (double)(bytes > 0 ? bytes : USUAL_BLOCK_BYTES) /
+                                     (row_bytes(self) + AOM_PLAN_ROW_BYTES));
+    return aom_min_size(self->rows, fit < pairs ? fit : fit / pairs * pairs);
+}
+
+static int add_sky(job *self, size_t index, aom_error *error)
+{
+    const aom_simulation *simulation = self->simulation;
+    aom_visibilities part = self->block;
+    part.values = index > 0 ? self->more : part.values;
+    double share = (double)part.rows / (double)simulation->sky_count;
+    aom_stretch stretch = {"simulating", (double)self->first + (double)index * share, share,
+                           self->rows};
+    size_t again = 0;
+    int code = aom_predict_within(self->compute, self->observation, simulation->skies[index],
+                                  &simulation->prediction, stretch, &part,
+                                  self->first == 0 ? &self->below : &again, error);
+    if (code == 0 && simulation->gains)
+        code = aom_gain_table_apply(simulation->gains,
+                                    aom_gain_table_directions(simulation->gains) > 1 ? index : 0,
+                                    self->observation, &part, error);
+    for (size_t i = 0; code == 0 && index > 0 && i < part.rows * part.channels * AOM_PRODUCTS; i++)
+        self->block.values[i] = aom_plus(self->block.values[i], part.values[i]);
+    return code;
+}
+
+/* Drawn from the sample's place in the whole, so that blocks and threads do not change it. */
+static aom_complex noise_of(const aom_simulation *simulation, uint64_t sample)
+{
+    uint64_t key = aom_rule_draw(simulation->seed, 0);
+    double size = (double)((aom_rule_draw(key, 2 * sample) >> 11) + 1) * 0x1p-53;
+    double turn = (double)(aom_rule_draw(key, 2 * sample + 1) >> 11) * 0x1p-53;
+    return aom_polar(simulation->noise * sqrt(-2 * log(size)), 2 * M_PI * turn);
+}
+
+static void finish_row(void *context, size_t row, int thread)
+{
+    (void)thread;
+    job *self = context;
+    size_t count = self->block.channels * AOM_PRODUCTS;
+    aom_complex *values = self->block.values + row * count;
+    const float *weights = self->block.weights + row * count;
+    for (size_t i = 0; i < count; i++) {
+        if (!(weights[i] > 0))
+            values[i] = (aom_complex){0};
+        else if (self->simulation->noise > 0)
+            values[i] =
+                aom_plus(values[i], noise_of(self->simulation, (self->first + row) * count + i));
+    }
+    /* What a correlator gives for an antenna with itself is Hermitian, noise and all. */
+    if (self->block.baselines[row].first != self->block.baselines[row].second)
+        return;
+    for (aom_complex *at = values; at < values + count; at += AOM_PRODUCTS) {
+        at[AOM_XX].im = at[AOM_YY].im = 0;
+        at[AOM_YX] = (aom_complex){at[AOM_XY].re, -at[AOM_XY].im};
+    }
+}
+
+static int fill_block(job *self, aom_error *error)
+{
+    double noise = self->simulation->noise;
+    float weight = noise > 0 ? (float)(1 / (noise * noise)) : 1;
+    aom_schedule_fill(self->observation, self->simulation, self->first, &self->block);
+    for (size_t i = 0; i < self->block.rows * self->block.channels * AOM_PRODUCTS; i++)
+        self->block.weights[i] = weight;
+    int code = 0;
+    for (size_t i = 0; code == 0 && i < self->simulation->sky_count; i++)
+        code = add_sky(self, i, error);
+    if (code == 0)
+        aom_compute_each(self->compute, self->block.rows, finish_row, self);
+    return code;
+}
+
+static int fill_blocks(job *self, aom_block_sink *sink, void *context, aom_error *error)
+{
+    size_t most = block_rows(self), channels = self->observation->channels;
+    double bytes = (double)most * row_bytes(self) +
+                   aom_predict_bytes(self->compute, &self->simulation->prediction, most);
+    int code = aom_compute_require(self->compute, bytes, 0, error);
+    if (code == 0)
+        code = aom_visibilities_create(most, channels, &self->block, error);
+    if (code == 0 && self->simulation->sky_count > 1) {
+        self->more = calloc(most, channels * AOM_PRODUCTS * sizeof(aom_complex));
+        code = self->more ? 0 : aom_fail_memory(error);
+    }
+    for (; code == 0 && self->first < self->rows; self->first += most) {
+        self->block.rows = aom_min_size(most, self->rows - self->first);
+        code = fill_block(self, error);
+        if (code == 0)
+            code = sink(context, self->first, &self->block, error);
+    }
+    free(self->more);
+    aom_visibilities_free(&self->block);
+    return code;
+}
+
+int aom_simulate(aom_compute *compute, const aom_observation *observation,
+                 const aom_simulation *simulation, aom_block_sink *sink, void *context,
+                 size_t *below, aom_error *error)
+{
+    job self = {.compute = compute,
+                .observation = observation,
+                .simulation = simulation,
+                .rows = aom_simulation_rows(observation, simulation)};
+    int code = aom_fringe_require_cpu(compute, error);
+    if (code == 0)
+        code = aom_observation_check(observation, error);
+    if (code == 0)
+        code = check(observation, simulation, error);
+    if (code == 0)
+        code = fill_blocks(&self, sink, context, error);
+    if (below)
+        *below = self.below;
+    return code;
+}
