@@ -2,6 +2,7 @@
 #include "fringe/commands.h"
 
 static const offline_command *const commands[] = {
+    &fringe_simulate,
     NULL,
 };
 

@@ -2,6 +2,7 @@
 
 #include <libgen.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -84,14 +85,38 @@ void offline_output_origin(const offline_run *run, aom_draft *draft)
     aom_draft_text(draft, "DEVICE", device ? device : "cpu", "");
 }
 
+/* An option shares a line with its value. */
+static aom_path_text next_line(char *const **word)
+{
+    char *const *at = *word;
+    bool pair = at[0][0] == '-' && at[1] && at[1][0] != '-';
+    *word += 1 + pair;
+    return aom_path_format("  %s %s", at[0], pair ? at[1] : "");
+}
+
 void offline_output_command(const offline_run *run, aom_draft *draft)
 {
     aom_draft_history(draft, run->program);
-    for (char *const *word = run->argv + 1; *word; word++) {
-        bool pair = (*word)[0] == '-' && word[1] && word[1][0] != '-';
-        aom_draft_history(draft, aom_path_format("  %s %s", word[0], pair ? word[1] : "").text);
-        word += pair;
+    for (char *const *word = run->argv + 1; *word;)
+        aom_draft_history(draft, next_line(&word).text);
+}
+
+const char **offline_output_history(const offline_run *run)
+{
+    size_t lines = 1, bytes = 0;
+    for (char *const *word = run->argv + 1; *word; lines++)
+        bytes += strlen(next_line(&word).text) + 1;
+    const char **history = calloc(1, (lines + 1) * sizeof *history + bytes);
+    if (!history)
+        return NULL;
+    const char **line = history;
+    char *text = (char *)(history + lines + 1);
+    *line++ = run->program;
+    for (char *const *word = run->argv + 1; *word;) {
+        *line++ = text;
+        text = stpcpy(text, next_line(&word).text) + 1;
     }
+    return history;
 }
 
 int offline_output_image(const offline_run *run, aom_draft *draft, const char *name,

@@ -19,6 +19,8 @@ int offline_output_open(const offline_run *run, aom_draft *draft, const char *pa
 /* Cards for a primary header: the program, the date and the device; and the command line. */
 void offline_output_origin(const offline_run *run, aom_draft *draft);
 void offline_output_command(const offline_run *run, aom_draft *draft);
+/* The command line as lines of history, ending with NULL, for free(). NULL without memory. */
+const char **offline_output_history(const offline_run *run);
 /* Adds a float32 or float64 image. The first is the primary one, and gets the program, the date
  * and the command line; `name` is the EXTNAME, or NULL. `cards`, if given, adds the caller's own.
  */
