@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "rig/process.h"
 
 #define PATIENCE (1800 * AOM_SECOND)
+#define MOST_ARGUMENTS 16
 
 static const char script[] = "import sys, time, numpy\n"
                              "response = numpy.load(sys.argv[1])\n"
@@ -32,26 +32,35 @@ static const char *find_python(void)
     return NULL;
 }
 
+int numpy_run(const char *const *arguments, rig_output *output, aom_error *error)
+{
+    const char *argv[MOST_ARGUMENTS + 3] = {"/usr/bin/env", find_python()};
+    if (!argv[1])
+        return aom_fail(error, ENOENT, "no python3 has NumPy; `scripts/setup test` installs it");
+    for (size_t i = 0; i < MOST_ARGUMENTS && arguments[i]; i++)
+        argv[2 + i] = arguments[i];
+    int code = rig_run(argv, PATIENCE, output, error);
+    if (code != 0 || output->status == 0)
+        return code;
+    code = aom_fail(error, EIO, "NumPy failed: %s", output->err);
+    rig_output_free(output);
+    return code;
+}
+
 int numpy_invert(const aom_array *response, const char *folder, numpy_inverse *inverse,
                  aom_error *error)
 {
-    const char *python = find_python();
-    if (!python)
-        return aom_fail(error, ENOENT, "no python3 has NumPy; `scripts/setup test` installs it");
     aom_path_text in = aom_path_format("%s/numpy-in.npy", folder),
                   out = aom_path_format("%s/numpy-out.npy", folder);
     rig_output output;
     int code = rig_write_npy(in.text, response, error);
     if (code == 0)
-        code = rig_run(RIG_ARGV("/usr/bin/env", python, "-c", script, in.text, out.text), PATIENCE,
-                       &output, error);
+        code = numpy_run(RIG_ARGV("-c", script, in.text, out.text), &output, error);
     if (code != 0)
         return code;
     char *version = NULL;
     inverse->seconds = strtod(output.out, &version);
     snprintf(inverse->version, sizeof inverse->version, "%s", version + (*version == ' '));
-    code = output.status == 0 ? aom_array_load(out.text, &inverse->matrix, NULL, error)
-                              : aom_fail(error, EIO, "NumPy failed: %s", output.err);
     rig_output_free(&output);
-    return code;
+    return aom_array_load(out.text, &inverse->matrix, NULL, error);
 }

@@ -4,6 +4,12 @@
 
 #include <aomatmul/array.h>
 
+#include "rig/process.h"
+
+/* Runs the python3 on PATH, or else the system's. ENOENT if neither has NumPy. The arguments end
+ * with NULL. Only after success is there output to free. */
+int numpy_run(const char *const *arguments, rig_output *output, aom_error *error);
+
 typedef struct numpy_inverse {
     aom_array matrix; /* a row for each actuator */
     double seconds;   /* of pinv alone */
@@ -11,8 +17,7 @@ typedef struct numpy_inverse {
 } numpy_inverse;
 
 /* numpy.linalg.pinv of a response with its actuators first, dropping singular values under 1e-6 of
- * the largest. It runs in the python3 on PATH, or else the system's, and keeps its files in
- * `folder`. ENOENT if neither has NumPy. */
+ * the largest. It keeps its files in `folder`. */
 int numpy_invert(const aom_array *response, const char *folder, numpy_inverse *inverse,
                  aom_error *error);
 
