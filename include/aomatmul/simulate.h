@@ -20,7 +20,7 @@ typedef struct aom_beam {
 typedef struct aom_prediction {
     const aom_beam *beams;
     size_t beam_count; /* 0, 1 for all antennas, or one for each */
-    bool mixed;        /* phases in double, and the rest of each term in float */
+    bool mixed;        /* float for each term of a point or a Gaussian, but for its phase */
     size_t chunk;      /* the most components and shapelet terms in memory at once */
 } aom_prediction;
 

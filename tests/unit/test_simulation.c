@@ -349,6 +349,27 @@ static void progress_rises_to_the_end_and_can_stop_the_work(void **state)
     assert_true(seen.last.done < 15);
 }
 
+static void gains_that_end_early_are_refused_before_the_work(void **state)
+{
+    field *self = *state;
+    aom_error error;
+    aom_gain gains[12];
+    for (uint32_t i = 0; i < COUNT(gains); i++)
+        gains[i] = (aom_gain){51544 + 450 / 86400.0, 900,         .frequency = 150e6,
+                              .value = {1, 0},       .weight = 1, .antenna = i / 2,
+                              .polarisation = i % 2};
+    aom_gain_table *table = NULL;
+    assert_ok(aom_gain_table_create(gains, COUNT(gains), &table, &error));
+    watch seen = {.stop_at = 1000};
+    self->computing.progress = watch_progress;
+    self->computing.context = &seen;
+    self->simulation.gains = table;
+    self->simulation.block_bytes = 4000;
+    assert_refusal(self, EINVAL, "do not cover the modified Julian date 51544.0156");
+    assert_int_equal(seen.last.total, 0);
+    aom_gain_table_free(table);
+}
+
 static void what_cannot_be_simulated_is_refused_by_name(void **state)
 {
     field *self = *state;
@@ -400,6 +421,7 @@ int main(void)
         field_test(what_is_below_the_horizon_is_counted_once, "cpu"),
         field_test(noise_is_normal_and_white_and_sets_the_weights, "cpu"),
         field_test(progress_rises_to_the_end_and_can_stop_the_work, "cpu"),
+        field_test(gains_that_end_early_are_refused_before_the_work, "cpu"),
         field_test(what_cannot_be_simulated_is_refused_by_name, "cpu"),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

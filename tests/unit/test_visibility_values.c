@@ -165,7 +165,8 @@ static void optical_baselines_keep_their_accuracy(void **state)
     self.observation.latitude = self.observation.dec = 0;
     self.antennas[0] = (aom_antenna){"a", 0, 120, 80};
     self.frequency = AOM_LIGHT_SPEED / 1e-6;
-    for (double offset = 1e-3 * ARCSECOND; offset < 20 * ARCSECOND; offset *= 10) {
+    for (int decade = -3; decade <= 1; decade++) {
+        double offset = pow(10, decade) * ARCSECOND;
         self.source.dec = offset;
         long double turns = 120e6L * sinl(offset) - 80e6L * 2 * powl(sinl(offset / 2), 2);
         double complex truth = (double complex)cexpl(2 * M_PI * I * (turns - roundl(turns)));

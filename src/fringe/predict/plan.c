@@ -92,8 +92,8 @@ static void place_antennas(planner *self, const entry *entries, size_t count)
 static aom_part *part_with_room(planner *self, double time)
 {
     aom_plan *plan = self->plan;
-    aom_part *last = plan->part_count > 0 ? &plan->parts[plan->part_count - 1] : NULL;
-    if (last && last->time == time && last->link_count < self->most_links &&
+    aom_part *last = &plan->parts[plan->part_count > 0 ? plan->part_count - 1 : 0];
+    if (plan->part_count > 0 && last->time == time && last->link_count < self->most_links &&
         last->station_count + 2 <= AOM_PART_STATIONS)
         return last;
     plan->parts[plan->part_count] = (aom_part){.time = time,

@@ -33,7 +33,6 @@ typedef struct job {
     bench *benches;
 
     aom_emitters emitters; /* of the chunk in hand */
-    aom_component last;    /* of the chunk before, if that was a shapelet */
     size_t below;
 
     aom_stretch stretch;
@@ -93,13 +92,6 @@ static void add_chunk_to(void *context, size_t index, int thread)
         atomic_store(&self->code, report(self, (double)done / (double)task_count(self)));
 }
 
-static bool continues(const aom_component *last, const aom_component *next)
-{
-    return last->shape == AOM_SHAPELET && next->shape == AOM_SHAPELET && last->ra == next->ra &&
-           last->dec == next->dec && last->major == next->major && last->minor == next->minor &&
-           last->angle == next->angle;
-}
-
 static void count_chunk(job *self, const aom_component *components, size_t count)
 {
     self->items_done += self->chunk_items;
@@ -107,9 +99,7 @@ static void count_chunk(job *self, const aom_component *components, size_t count
     for (size_t i = 0; i < count; i++) {
         const aom_component *each = &components[i];
         self->chunk_items += each->shape == AOM_SHAPELET ? (double)each->term_count : 1;
-        self->below +=
-            !aom_component_is_up(each, self->observation) && !continues(&self->last, each);
-        self->last = *each;
+        self->below += !each->continued && !aom_component_is_up(each, self->observation);
     }
 }
 
@@ -170,13 +160,19 @@ static size_t links_for(const aom_compute *compute, const aom_visibilities *visi
     return even < LEAST_LINKS ? LEAST_LINKS : aom_min_size(even, AOM_PART_LINKS);
 }
 
-double aom_predict_bytes(const aom_compute *compute, const aom_prediction *prediction, size_t rows)
+static size_t items_in(const aom_sky *sky)
 {
+    const aom_sky_info *info = aom_sky_describe(sky);
+    return info->points + info->gaussians + info->terms;
+}
+
+double aom_predict_bytes(const aom_compute *compute, const aom_sky *sky,
+                         const aom_prediction *prediction, size_t rows)
+{
+    size_t chunk = prediction->chunk > 0 ? prediction->chunk : USUAL_CHUNK;
     return (double)aom_compute_threads(compute) * sizeof(bench) +
            (double)rows * AOM_PLAN_ROW_BYTES +
-           (double)aom_min_size(prediction->chunk > 0 ? prediction->chunk : USUAL_CHUNK,
-                                USUAL_CHUNK) *
-               CHUNK_ITEM_BYTES;
+           (double)aom_min_size(chunk, items_in(sky)) * CHUNK_ITEM_BYTES;
 }
 
 int aom_predict_within(aom_compute *compute, const aom_observation *observation, aom_sky *sky,
@@ -186,14 +182,13 @@ int aom_predict_within(aom_compute *compute, const aom_observation *observation,
     int code = aom_visibilities_check(observation, visibilities, error);
     if (code != 0 || visibilities->rows == 0)
         return code;
-    const aom_sky_info *info = aom_sky_describe(sky);
     job self = {.compute = compute,
                 .observation = observation,
                 .prediction = prediction,
                 .visibilities = visibilities,
                 .benches = aligned_alloc(64, (size_t)aom_compute_threads(compute) * sizeof(bench)),
                 .stretch = stretch,
-                .items = (double)(info->points + info->gaussians + info->terms),
+                .items = (double)items_in(sky),
                 .error = error};
     if (!self.benches)
         return aom_fail_memory(error);
@@ -224,7 +219,7 @@ int aom_predict(aom_compute *compute, const aom_observation *observation, aom_sk
         code = aom_beams_check(prediction, observation->antenna_count, error);
     if (code == 0)
         code = aom_compute_require(
-            compute, aom_predict_bytes(compute, prediction, visibilities->rows), 0, error);
+            compute, aom_predict_bytes(compute, sky, prediction, visibilities->rows), 0, error);
     size_t below = 0;
     aom_stretch all = {"predicting", 0, (double)visibilities->rows, visibilities->rows};
     return code != 0 ? code

@@ -12,7 +12,8 @@ typedef struct aom_stretch {
 } aom_stretch;
 
 /* What a prediction of so many visibilities takes beside them. */
-double aom_predict_bytes(const aom_compute *compute, const aom_prediction *prediction, size_t rows);
+double aom_predict_bytes(const aom_compute *compute, const aom_sky *sky,
+                         const aom_prediction *prediction, size_t rows);
 /* aom_predict, for an observation and beams that have been checked. Adds the number of components
  * below the horizon to *below. */
 int aom_predict_within(aom_compute *compute, const aom_observation *observation, aom_sky *sky,

@@ -67,6 +67,30 @@ static size_t block_rows(const job *self)
     return aom_min_size(self->rows, fit < pairs ? fit : fit / pairs * pairs);
 }
 
+static double bytes_for(const job *self, size_t rows)
+{
+    const aom_simulation *simulation = self->simulation;
+    double most = 0;
+    for (size_t i = 0; i < simulation->sky_count; i++)
+        most = fmax(most, aom_predict_bytes(self->compute, simulation->skies[i],
+                                            &simulation->prediction, rows));
+    return most + (double)rows * row_bytes(self);
+}
+
+/* Gains that fall short are refused before the work. The last row has the last antenna too. */
+static int try_gains(job *self, aom_error *error)
+{
+    const aom_gain_table *gains = self->simulation->gains;
+    const size_t ends[] = {0, self->rows - 1};
+    int code = 0;
+    self->block.rows = 1;
+    for (size_t i = 0; code == 0 && gains && i < 2 * aom_gain_table_directions(gains); i++) {
+        aom_schedule_fill(self->observation, self->simulation, ends[i % 2], &self->block);
+        code = aom_gain_table_apply(gains, i / 2, self->observation, &self->block, error);
+    }
+    return code;
+}
+
 static int add_sky(job *self, size_t index, aom_error *error)
 {
     const aom_simulation *simulation = self->simulation;
@@ -138,11 +162,11 @@ static int fill_block(job *self, aom_error *error)
 static int fill_blocks(job *self, aom_block_sink *sink, void *context, aom_error *error)
 {
     size_t most = block_rows(self), channels = self->observation->channels;
-    double bytes = (double)most * row_bytes(self) +
-                   aom_predict_bytes(self->compute, &self->simulation->prediction, most);
-    int code = aom_compute_require(self->compute, bytes, 0, error);
+    int code = aom_compute_require(self->compute, bytes_for(self, most), 0, error);
     if (code == 0)
         code = aom_visibilities_create(most, channels, &self->block, error);
+    if (code == 0)
+        code = try_gains(self, error);
     if (code == 0 && self->simulation->sky_count > 1) {
         self->more = calloc(most, channels * AOM_PRODUCTS * sizeof(aom_complex));
         code = self->more ? 0 : aom_fail_memory(error);
