@@ -35,6 +35,23 @@ said background_end(scene *self, int status)
     return words;
 }
 
+static bool shows_progress(const scene *self)
+{
+    char *log = read_file(log_of(self).text, NULL);
+    bool shown = strstr(log, " of ");
+    free(log);
+    return shown;
+}
+
+said background_interrupt(scene *self, int signal)
+{
+    int64_t deadline = aom_now() + PATIENCE;
+    while (background_runs(self, deadline) && !shows_progress(self))
+        aom_sleep(10 * AOM_MS);
+    rig_process_signal(&self->other, signal);
+    return background_end(self, 128 + signal);
+}
+
 json_t *background_json(const scene *self)
 {
     char *log = read_file(log_of(self).text, NULL);

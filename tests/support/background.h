@@ -12,6 +12,8 @@ void background_start(scene *self, const char *const *argv);
 bool background_runs(scene *self, int64_t deadline);
 /* Waits for it to end with this status. `out` is all that it said, standard error included. */
 said background_end(scene *self, int status);
+/* Signals an offline program once it shows progress. It must die of the signal. */
+said background_interrupt(scene *self, int signal);
 /* The line of JSON among that, for json_decref. */
 json_t *background_json(const scene *self);
 

@@ -93,14 +93,6 @@ void check_within(double found, double expected, double share, const char *file,
                      share);
 }
 
-static bool shows_progress(const scene *self)
-{
-    char *log = read_file(rig_scratch_file(&self->scratch, "background.log").text, NULL);
-    bool shown = strstr(log, " of ");
-    free(log);
-    return shown;
-}
-
 void turbulence_interrupt(scene *self, const char *devices, int signal)
 {
     static const char older[] = "an older result";
@@ -111,11 +103,7 @@ void turbulence_interrupt(scene *self, const char *devices, int signal)
     background_start(self, RIG_ARGV("aomatmul-recon", "covariance", description.text, "--kind",
                                     "zernike", "--modes", "860", "--tolerance", "1e-14", "--device",
                                     devices, "--threads", "1", "-o", file.text));
-    int64_t deadline = aom_now() + PATIENCE;
-    while (background_runs(self, deadline) && !shows_progress(self))
-        aom_sleep(10 * AOM_MS);
-    rig_process_signal(&self->other, signal);
-    said words = background_end(self, 128 + signal);
+    said words = background_interrupt(self, signal);
     assert_contains(words.out, "nothing was written");
     char *left = read_file(file.text, NULL);
     assert_string_equal(left, older);
