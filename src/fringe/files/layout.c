@@ -39,10 +39,11 @@ static int check_kind(aom_source *source, aom_error *error)
 /* Such as a rule under a header, or a spreadsheet's empty row. */
 static bool is_decoration(const aom_layout_line *line)
 {
-    return line->text[strspn(line->text, " \t,;|\"-=_+*:")] == '\0';
+    return line->text[strspn(line->text, " \t,;|\"-=_+*:")] == '\0' ||
+           strncmp(line->text, "```", 3) == 0;
 }
 
-/* Notes a header on the way. Under one that is no comment, any line is a row. */
+/* Notes a header on the way. Under that, a line is more likely a bad row than a title. */
 static bool is_preamble(layout *self, const aom_layout_line *line, aom_span text)
 {
     bool headed = self->header.number != 0 && !self->header.comment;
@@ -52,7 +53,8 @@ static bool is_preamble(layout *self, const aom_layout_line *line, aom_span text
         self->units.number = 0;
         return aom_layout_split(text, line->number, &self->header);
     }
-    return !aom_layout_is_row(line) && !(headed && self->header.count == line->count);
+    bool fits = headed && self->header.count == line->count;
+    return !aom_layout_is_row(line) && !fits && !aom_layout_is_sure_header(&self->header);
 }
 
 static int gather(layout *self, aom_lines *lines, aom_error *error)
@@ -149,6 +151,13 @@ static int take_name(const layout *self, size_t index, aom_antenna *all, aom_err
                       aom_span_format(field).text, sizeof all->name - 1);
         return blame(self, row, AOM_LAYOUT_NAME, error);
     }
+    if (index + 1 == self->count && (aom_span_is(field, "total") || aom_span_is(field, "sum") ||
+                                     aom_span_is(field, "mean") || aom_span_is(field, "average"))) {
+        aom_error_set(error, EINVAL,
+                      "\"%s\" seems to sum the table up; remove the row, or rename it",
+                      aom_span_format(field).text);
+        return blame(self, row, AOM_LAYOUT_NAME, error);
+    }
     if (aom_span_length(field) == 0)
         snprintf(name, sizeof all->name, "A%zu", index + 1);
     else
@@ -163,17 +172,29 @@ static int take_name(const layout *self, size_t index, aom_antenna *all, aom_err
     return 0;
 }
 
+/* Among names with spaces, "Tile 1, 10, 20" has lost a column. */
+static bool is_wrongly_parted(const layout *self, const aom_layout_line *row)
+{
+    for (size_t i = 0; row->parted && i < self->count; i++) {
+        aom_span first = self->rows[i].fields[0];
+        if (!self->rows[i].parted && memchr(first.at, ' ', aom_span_length(first)))
+            return true;
+    }
+    return false;
+}
+
 /* Without empty cells to hold the places, any column may be the one that was left out. */
 static int check_width(const layout *self, const aom_layout_line *row, aom_error *error)
 {
-    size_t usual = self->plan.count;
-    bool placed = row->separator != ' ' && row->separator != '\t' && self->header.count == usual;
-    if (row->count == usual || (row->count < usual && placed))
+    size_t usual = self->plan.count, count = row->count - is_wrongly_parted(self, row);
+    bool placed = !row->parted && row->separator != ' ' && row->separator != '\t' &&
+                  self->header.count == usual;
+    if (count == usual || (count < usual && placed))
         return 0;
-    if (row->count < usual)
+    if (count < usual)
         return aom_fail(error, EINVAL,
                         "line %zu, column %zu: is missing; the row has %zu of %zu columns",
-                        row->number, row->count + 1, row->count, usual);
+                        row->number, count + 1, count, usual);
     return aom_fail(
         error, EINVAL, "line %zu, column %zu: \"%s\" is beyond the %zu columns of the other rows",
         row->number, usual + 1, aom_span_format(aom_layout_field(row, usual)).text, usual);

@@ -15,6 +15,7 @@ typedef struct aom_layout_line {
     size_t number; /* from 1 */
     bool comment;  /* all of it is one, and the fields are that comment's */
     char separator;
+    bool parted;  /* its first field was a name and a number, as in "A1 10, 20, 5" */
     size_t count; /* up to the last field that is not empty; may be more than are kept */
     aom_span fields[AOM_LAYOUT_COLUMNS];
     char text[AOM_LAYOUT_LINE + 1];
@@ -43,6 +44,8 @@ typedef struct aom_layout_plan {
 
 /* Whether it names at least two of the coordinates. */
 bool aom_layout_is_header(const aom_layout_line *line);
+/* Whether it is no comment, and every field is a known heading. */
+bool aom_layout_is_sure_header(const aom_layout_line *line);
 /* Whether it has only units, as under a header. */
 bool aom_layout_is_units(const aom_layout_line *line);
 /* For rows of plan->count columns. Leaves the plan without columns if the line is only prose.

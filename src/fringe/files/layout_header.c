@@ -65,6 +65,16 @@ static int role_of(aom_span field)
     return best;
 }
 
+/* As "north and height" is, in a sentence whose commas happen to match the columns. */
+static bool is_phrase(aom_span field)
+{
+    unsigned roles = 0;
+    for (aom_span word; next_word(&field, &word);)
+        if (aom_span_length(word) > 1 && role_of_word(word) <= AOM_LAYOUT_HEIGHT)
+            roles |= 1U << role_of_word(word);
+    return (roles & (roles - 1)) != 0;
+}
+
 /* 0 if the field names no unit, and negative if it names one that is no length. */
 static double scale_of(aom_span field)
 {
@@ -94,6 +104,14 @@ bool aom_layout_is_header(const aom_layout_line *line)
         coordinates += role <= AOM_LAYOUT_HEIGHT || role == FOREIGN;
     }
     return coordinates >= 2 && !aom_layout_is_row(line);
+}
+
+bool aom_layout_is_sure_header(const aom_layout_line *line)
+{
+    bool sure = line->count > 0 && !line->comment;
+    for (size_t i = 0; i < line->count && sure; i++)
+        sure = role_of(aom_layout_field(line, i)) != UNKNOWN;
+    return sure;
 }
 
 bool aom_layout_is_units(const aom_layout_line *line)
@@ -167,7 +185,11 @@ int aom_layout_follow_header(const aom_layout_line *header, const aom_layout_lin
     bool cells = header->separator != ' ' && !header->comment && count > plan->count;
     for (size_t i = plan->count; cells && i < count; i++)
         cells = role_of(aom_layout_field(header, i)) > AOM_LAYOUT_HEIGHT;
-    if (count > AOM_LAYOUT_COLUMNS || (count != plan->count && !cells))
+    bool short_rows = count > plan->count && aom_layout_is_sure_header(header);
+    bool prose = count > AOM_LAYOUT_COLUMNS || (count != plan->count && !cells && !short_rows);
+    for (size_t i = 0; i < count && !prose; i++)
+        prose = is_phrase(header->fields[i]);
+    if (prose)
         return check_prose(header, plan->count, error);
     aom_layout_plan found = *plan;
     int number = -1, others = 0;

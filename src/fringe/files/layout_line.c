@@ -100,6 +100,23 @@ static void take_fields(aom_span rest, aom_layout_line *line)
     }
 }
 
+static void part_name(aom_layout_line *line)
+{
+    aom_span *fields = line->fields, first = aom_layout_field(line, 0),
+             number = {first.end, first.end};
+    while (number.at > first.at && !aom_is_blank(number.at[-1]))
+        number.at--;
+    line->parted = line->separator == ',' && line->count == 3 && number.at > first.at &&
+                   !aom_is_digit(*first.at) && aom_numeral_scan(number, &(aom_numeral){0});
+    if (!line->parted)
+        return;
+    memmove(fields + 2, fields + 1, 2 * sizeof *fields);
+    fields[0] = aom_span_unquote((aom_span){first.at, number.at});
+    fields[0].end -= fields[0].at < fields[0].end && fields[0].end[-1] == ':';
+    fields[1] = number;
+    line->count++;
+}
+
 bool aom_layout_split(aom_span text, size_t number, aom_layout_line *line)
 {
     *line = (aom_layout_line){.number = number};
@@ -120,6 +137,7 @@ bool aom_layout_split(aom_span text, size_t number, aom_layout_line *line)
         !memchr(content.at, '"', aom_span_length(content)))
         line->separator = ';';
     take_fields(content, line);
+    part_name(line);
     return !cut || line->comment || strlen(line->text) < length;
 }
 
@@ -152,6 +170,10 @@ bool aom_layout_is_row(const aom_layout_line *line)
         words += !number && aom_span_length(line->fields[i]) > 0;
         fraction |= aom_numeral_scan(line->fields[i], &numeral) && !numeral.whole;
     }
+    /* A quote that is never closed hides the fields after it. */
+    const char *quote = strchr(line->text, '"');
+    if (quote && !strchr(quote + 1, '"') && strpbrk(quote, "0123456789"))
+        return true;
     /* "Table 2" is a title, and "A1 2.5" a row that was cut short. */
     return numbers >= 3 || (numbers == 2 && words <= 2) || (fraction && words <= 1);
 }
