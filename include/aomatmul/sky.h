@@ -29,6 +29,7 @@ typedef struct aom_flux_point {
 /* Angles are in radians, and fluxes in Jy. */
 typedef struct aom_component {
     aom_component_shape shape;
+    bool continued; /* aom_sky_read sets this in each part of a shapelet but the first */
     double ra, dec;
     double major, minor, angle; /* full widths at half maximum; east of north */
     const aom_shapelet_term *terms;
@@ -42,8 +43,6 @@ typedef struct aom_component {
 
     /* V = circular I, and Q + iU = linear I exp(2i (linear_angle + rotation_measure lambda^2)). */
     double circular, linear, linear_angle, rotation_measure;
-
-    bool continued; /* aom_sky_read sets this in each part of a shapelet but the first */
 } aom_component;
 
 /* I, Q, U and V. A list is interpolated and extrapolated log-log, or linearly between fluxes that

@@ -120,7 +120,7 @@ static int survey(table_sky *self, aom_error *error)
         code = aom_sky_terms_read(&self->terms, NULL, NULL, error);
     self->base.info.terms = self->terms.table.rows;
     aom_sky_conclude(&self->base);
-    return conclude(self, code, error);
+    return code;
 }
 
 int aom_sky_open(const char *path, aom_sky **sky, aom_error *error)
@@ -133,7 +133,8 @@ int aom_sky_open(const char *path, aom_sky **sky, aom_error *error)
     self->base.close = close_table;
     snprintf(self->path, sizeof self->path, "%s", path);
     int code = aom_tables_open(path, &self->file, error);
-    code = code != 0 ? aom_fail_within(error, code, "%s", path) : survey(self, error);
+    code = code != 0 ? aom_fail_within(error, code, "%s", path)
+                     : conclude(self, survey(self, error), error);
     if (code != 0)
         aom_sky_close(&self->base);
     else
