@@ -45,7 +45,7 @@ AOM_API int aom_uvfits_create(const char *path, const aom_observation *observati
 AOM_API int aom_uvfits_create_copy(const char *path, aom_uvfits *original,
                                    const char *const *history, aom_uvfits_writer **writer,
                                    aom_error *error);
-/* Blocks may come in any order. */
+/* Blocks may come in any order. A new file needs each of its rows exactly once. */
 AOM_API int aom_uvfits_write(aom_uvfits_writer *writer, size_t first, const aom_visibilities *block,
                              aom_error *error);
 AOM_API int aom_uvfits_finish(aom_uvfits_writer *writer, aom_error *error);

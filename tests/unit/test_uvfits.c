@@ -221,6 +221,38 @@ static void a_failed_writing_leaves_the_old_file(void **state)
     recording_free(&made);
 }
 
+static void a_row_twice_does_not_make_up_for_a_missing_one(void **state)
+{
+    aom_error error;
+    aom_uvfits_writer *writer;
+    recording made = recording_make(3, 2, 2);
+    assert_ok(aom_uvfits_create(path_in(*state, "a.uvfits").text, &made.observation, 4, NULL,
+                                &writer, &error));
+    for (int i = 0; i < 2; i++)
+        assert_ok(aom_uvfits_write(writer, 1, &made.block, &error));
+    assert_int_equal(aom_uvfits_finish(writer, &error), EINVAL);
+    assert_contains(error.message, "written twice");
+    aom_uvfits_writer_free(writer);
+    assert_int_equal(count_files(*state), 0);
+    recording_free(&made);
+}
+
+static void names_beyond_ascii_stay_distinct(void **state)
+{
+    aom_error error;
+    aom_uvfits *file;
+    test_path path = path_in(*state, "a.uvfits");
+    recording made = recording_make(3, 1, 1);
+    strcpy(made.antennas[0].name, "\xce\xb1");
+    strcpy(made.antennas[2].name, "\xce\xb2");
+    recording_save(&made, path.text, NULL);
+    assert_ok(aom_uvfits_open(path.text, &file, &error));
+    assert_string_equal(aom_uvfits_observation(file)->antennas[0].name, "A1");
+    assert_string_equal(aom_uvfits_observation(file)->antennas[2].name, "A3");
+    aom_uvfits_close(file);
+    recording_free(&made);
+}
+
 static void impossible_files_are_refused_at_once(void **state)
 {
     aom_error error;
@@ -257,6 +289,8 @@ int main(void)
         scratch_test(the_file_has_the_usual_form),
         scratch_test(a_copy_differs_only_in_what_is_written),
         scratch_test(a_failed_writing_leaves_the_old_file),
+        scratch_test(a_row_twice_does_not_make_up_for_a_missing_one),
+        scratch_test(names_beyond_ascii_stay_distinct),
         scratch_test(impossible_files_are_refused_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

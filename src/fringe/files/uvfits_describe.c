@@ -214,17 +214,29 @@ static void put_word(aom_draft *draft, int column, size_t row, char *text)
     fits_write_col_str(draft->fits, column, (LONGLONG)row + 1, 1, 1, &text, &draft->status);
 }
 
+/* FITS has only ASCII, and a name with other letters left out might be another antenna's. */
+static void put_name(aom_draft *draft, const aom_antenna *antenna, size_t row, size_t width)
+{
+    char name[sizeof antenna->name] = "";
+    bool plain = *antenna->name;
+    for (size_t i = 0; i < sizeof name - 1 && antenna->name[i]; i++) {
+        name[i] = antenna->name[i];
+        plain &= name[i] >= ' ' && name[i] <= '~';
+    }
+    if (!plain) {
+        memset(name, 0, sizeof name);
+        snprintf(name, sizeof name, "A%zu", row + 1);
+    }
+    /* cfitsio would pad it with blanks, which pyuvdata takes as part of the name. */
+    fits_write_tblbytes(draft->fits, (LONGLONG)row + 1, 1, (LONGLONG)width, (unsigned char *)name,
+                        &draft->status);
+}
+
 static void put_antenna(aom_draft *draft, const aom_observation *observation, size_t row,
                         bool east_west)
 {
     const aom_antenna *each = &observation->antennas[row];
-    char name[sizeof each->name] = "";
-    for (size_t i = 0; i < sizeof name - 1 && each->name[i]; i++)
-        name[i] = (char)(each->name[i] >= ' ' && each->name[i] <= '~' ? each->name[i] : '?');
-    if (!*name)
-        snprintf(name, sizeof name, "A%zu", row + 1);
     double sine = sin(observation->latitude), cosine = cos(observation->latitude);
-    put_word(draft, 1, row, name);
     put_numbers(draft, 2, row, 0, 3,
                 (double[]){each->height * cosine - each->north * sine, each->east,
                            each->north * cosine + each->height * sine});
@@ -253,8 +265,10 @@ static void put_antennas(aom_draft *draft, const aom_observation *observation,
     };
     begin_table(draft, "AIPS AN", columns, sizeof columns / sizeof *columns);
     put_site(draft, observation, grid, telescope);
-    for (size_t i = 0; i < observation->antenna_count; i++)
+    for (size_t i = 0; i < observation->antenna_count; i++) {
         put_antenna(draft, observation, i, grid->east_west);
+        put_name(draft, &observation->antennas[i], i, longest);
+    }
 }
 
 static void put_windows(aom_draft *draft, const aom_observation *observation)

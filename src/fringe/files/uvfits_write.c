@@ -19,6 +19,7 @@ struct aom_uvfits_writer {
     aom_draft draft;
     aom_uvfits_grid grid;
     size_t rows, written;
+    uint64_t seams;  /* see `seam` */
     double *numbers; /* room for a row's */
     double largest;  /* that the file can hold */
     bool copy, ended;
@@ -235,6 +236,15 @@ static int check_block(const aom_uvfits_writer *self, size_t first, const aom_vi
     return aom_visibilities_check(&self->observation, block, error);
 }
 
+/* Each block adds this of its end and takes away that of its start. Only the file's own two ends
+ * are left if every row came once, which so takes no memory to know. */
+static uint64_t seam(uint64_t row)
+{
+    for (int round = 0; round < 2; round++)
+        row = (row ^ row >> 29) * UINT64_C(0x9e3779b97f4a7c15);
+    return row;
+}
+
 int aom_uvfits_write(aom_uvfits_writer *writer, size_t first, const aom_visibilities *block,
                      aom_error *error)
 {
@@ -249,6 +259,7 @@ int aom_uvfits_write(aom_uvfits_writer *writer, size_t first, const aom_visibili
     if (code != 0)
         return aom_fail_within(error, code, "%s", writer->path);
     writer->written += block->rows;
+    writer->seams += seam(first + block->rows) - seam(first);
     return aom_draft_check(&writer->draft, error);
 }
 
@@ -259,6 +270,9 @@ int aom_uvfits_finish(aom_uvfits_writer *writer, aom_error *error)
     if (!writer->copy && writer->written < writer->rows)
         return aom_fail(error, EINVAL, "%s: only %zu of its %zu rows were written", writer->path,
                         writer->written, writer->rows);
+    if (!writer->copy && writer->seams != seam(writer->rows) - seam(0))
+        return aom_fail(error, EINVAL, "%s: some rows were written twice; each must come once",
+                        writer->path);
     writer->ended = true;
     if (!writer->copy)
         aom_uvfits_put_tables(&writer->draft, &writer->observation, &writer->grid,
