@@ -14,6 +14,8 @@ LINK_TEST = $(LINK) -Wl,-rpath,'$$ORIGIN/../../lib' $(filter %.o,$^) $(filter %.
 
 .PHONY: test-programs
 
+include mk/python.mk
+
 $(BUILD)/obj/tests/%.o tidy/tests/%: FILE_FLAGS := -Itests -Itools
 
 $(TEST_SUPPORT): $(call objects,$(call sources,tests/support)) $(RIG)
@@ -50,7 +52,7 @@ $(BUILD)/tests/mock/lib%.so.1: $(BUILD)/obj/tests/mock/%.o
 
 test-programs: $(TEST_PROGRAMS) $(if $(filter scenario/%,$(TESTS)),all $(MOCKS) $(BENCHMARKS)) $(CUDA_MODULES)
 
-check: test-programs
+check: test-programs test-packages
 	@tests/run $(TEST_PROGRAMS)
 
 test:
@@ -60,6 +62,7 @@ test:
 		CFLAGS='-O1 -g' CUDA=no
 	@$(MAKE) tsan-programs
 	@$(MAKE) fuzz-check
+	@$(MAKE) test-packages
 	@tests/run $(TEST_PROGRAMS) $(addprefix $(BUILD)/sanitize/tests/,$(TESTS)) $(TSAN_PROGRAMS)
 
 bundle:
