@@ -1,17 +1,26 @@
-# clang-format on all C and CUDA; clang-tidy on all C. TIDY="file.c ..." picks some.
+# clang-format on all C and CUDA; clang-tidy on all C, of which TIDY="file.c ..." picks some; ruff
+# on all Python.
 
 FORMATTED := $(sort $(shell find include src tools tests -name '*.[ch]' -o -name '*.cu' \
 	-o -name '*.cuh' 2>/dev/null))
 TIDY ?= $(filter-out $(if $(CUDA_MODULES),,src/engine/cuda/% src/recon/cuda/% \
 	tests/bench/cuda/%),$(filter %.c,$(FORMATTED)))
 
-.PHONY: tidy
+PYTHON_FILES := $(sort $(shell find src tools tests scripts docs -name '*.py' 2>/dev/null))
+RUFF = RUFF_NO_CACHE=true "$(VENVS)/ruff/bin/ruff"
+
+.PHONY: tidy ruff
 
 lint:
 	@scripts/setup build test lint
 	@echo "  FORMAT, checking"
 	@clang-format --dry-run --Werror $(FORMATTED)
-	@$(MAKE) -k -j$(JOBS) tidy
+	@$(MAKE) -k -j$(JOBS) ruff tidy
+
+ruff: venv/ruff
+	@echo "  RUFF, checking"
+	@$(RUFF) check --quiet $(PYTHON_FILES)
+	@$(RUFF) format --quiet --diff $(PYTHON_FILES)
 
 tidy: $(addprefix tidy/,$(TIDY))
 
@@ -21,3 +30,5 @@ tidy/%: %
 
 format:
 	clang-format -i $(FORMATTED)
+	@$(MAKE) venv/ruff
+	$(RUFF) format $(PYTHON_FILES)
