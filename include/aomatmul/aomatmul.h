@@ -15,6 +15,7 @@
 #include "multiplier.h"
 #include "simulate.h"
 #include "sky.h"
+#include "solve.h"
 #include "stream.h"
 #include "sync.h"
 #include "telescope.h"

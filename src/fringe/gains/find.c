@@ -6,6 +6,8 @@
 
 /* Of a solution's length, for stamps that were rounded on their way through a file. */
 #define SLACK 0.01
+/* In days. A modified Julian date in a double has steps of 0.6 microseconds. */
+#define DATE_ROUNDING 2e-11
 
 typedef struct axis {
     const aom_gain *at;
@@ -34,7 +36,8 @@ static double distance(const axis *self, size_t index, double place)
 static bool covers(const axis *self, size_t index, double place)
 {
     if (length(self, index) > 0)
-        return distance(self, index, place) <= SLACK * length(self, index);
+        return distance(self, index, place) <=
+               SLACK * length(self, index) + (self->time ? DATE_ROUNDING : 0);
     if (self->count == 1)
         return true;
     /* Not without end, or times or frequencies in another unit would pass. */
