@@ -3,6 +3,7 @@
 
 static const offline_command *const commands[] = {
     &fringe_simulate,
+    &fringe_solve,
     NULL,
 };
 
