@@ -112,6 +112,8 @@ static void faults_and_doubts_are_named(void **state)
         {"1 2\n3 4 5\n6 7 8\n", "line 1, column 3: is missing"},
         {"A 2.5\nB 3 4 5\n", "line 1, column 3: is missing"},
         {"A\",1,2,3\nB,3,4,5\n", "line 1, column 2: is missing"},
+        {"UT1 tbd tbd 0\n# note\nUT2 4 5 6\n", "line 1, column 2: \"UT1\" seems to be an antenna"},
+        {"The array\nUT1 10\nUT2 4 5 6\n", "line 2, column 2: \"UT1\" seems to be an antenna"},
         {"1 2 3\n4 5 6 7\n", "line 2, column 4: \"7\" is beyond"},
         {"1 2 3\nthe end\n", "line 2, column 3: is missing"},
         {"east north height\nx\n1 2 3\n", "line 2, column 2: is missing"},

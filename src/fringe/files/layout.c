@@ -13,7 +13,7 @@
 #include "base/text.h"
 
 typedef struct layout {
-    aom_layout_line header, units; /* numbered 0 while there is none */
+    aom_layout_line header, units, title; /* numbered 0 while there is none */
     aom_layout_line rows[AOM_MAX_ANTENNAS + 1];
     size_t count;
     aom_layout_plan plan;
@@ -54,7 +54,9 @@ static bool is_preamble(layout *self, const aom_layout_line *line, aom_span text
         return aom_layout_split(text, line->number, &self->header);
     }
     bool fits = headed && self->header.count == line->count;
-    return !aom_layout_is_row(line) && !fits && !aom_layout_is_sure_header(&self->header);
+    if (aom_layout_is_row(line) || fits || aom_layout_is_sure_header(&self->header))
+        return false;
+    return line->comment || aom_layout_split(text, line->number, &self->title);
 }
 
 static int gather(layout *self, aom_lines *lines, aom_error *error)
@@ -259,6 +261,8 @@ static int read_layout(layout *self, aom_source *source, aom_antennas *antennas,
     aom_lines_free(&lines);
     if (code == 0)
         code = aom_source_check_unchanged(source, error);
+    if (code == 0)
+        code = aom_layout_check_title(&self->title, self->rows, error);
     if (code == 0)
         code = make_plan(self, error);
     if (code != 0)

@@ -55,5 +55,8 @@ int aom_layout_follow_header(const aom_layout_line *header, const aom_layout_lin
 /* Without a header: finds where the names are, if there are any. */
 int aom_layout_infer(const aom_layout_line *rows, size_t count, aom_layout_plan *plan,
                      aom_error *error);
+/* Above a first row "UT2 1 2 3", the line "UT1 tbd tbd 0" is no title, and must not be lost. */
+int aom_layout_check_title(const aom_layout_line *title, const aom_layout_line *first,
+                           aom_error *error);
 
 #endif

@@ -1,5 +1,6 @@
-/* Which column of a layout is which, by the rows alone. */
+/* What a layout's rows alone tell: which column is which, and where they begin. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "fringe/files/layout.h"
 
@@ -80,4 +81,27 @@ int aom_layout_infer(const aom_layout_line *rows, size_t count, aom_layout_plan 
         plan->columns[role] = (int)start + (names == 0) + role;
     plan->columns[AOM_LAYOUT_NAME] = names < 0 ? -1 : (int)start + names;
     return 0;
+}
+
+/* The length of "UT" in "UT1"; 0 unless the field is such a name with a number. */
+static size_t stem_length(aom_span field)
+{
+    const char *end = field.end;
+    while (end > field.at && aom_is_digit(end[-1]))
+        end--;
+    return end < field.end ? (size_t)(end - field.at) : 0;
+}
+
+int aom_layout_check_title(const aom_layout_line *title, const aom_layout_line *first,
+                           aom_error *error)
+{
+    aom_span word = aom_layout_field(title, 0), name = aom_layout_field(first, 0);
+    size_t stem = stem_length(word);
+    if (stem == 0 || stem != stem_length(name) || memcmp(word.at, name.at, stem) != 0 ||
+        aom_span_starts(name, "-") || aom_is_digit(*name.at))
+        return 0;
+    return aom_fail(error, EINVAL,
+                    "line %zu, column 2: \"%s\" seems to be an antenna, and lacks its east, north "
+                    "and height; give them, or begin the line with #",
+                    title->number, aom_span_format(word).text);
 }
