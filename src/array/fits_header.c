@@ -61,8 +61,8 @@ static void note_outline(const char *name, const char *value, long count, header
     size_t place = seen->cards++;
     seen->has_pixels |= place == 3 && strcmp(name, "NAXIS1") == 0 && count != 0;
     seen->has_parameters |= strcasecmp(name, "PCOUNT") == 0 && count != 0;
-    if (place == 0)
-        seen->table = strcmp(name, names[0]) == 0 && strcasestr(value, "TABLE");
+    if (place == 0) /* where cfitsio looks at only eight letters of the name */
+        seen->table = strcasestr(value, "TABLE") != NULL;
     else if (place < sizeof names / sizeof names[0])
         seen->bad_outline |= count < 0 || strcmp(name, names[place]) != 0 ||
                              count > (strcmp(name, "TFIELDS") == 0 ? MOST_FIELDS : LONG_MAX - 1);

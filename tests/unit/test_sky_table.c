@@ -7,6 +7,7 @@
 
 #include <aomatmul/sky.h>
 
+#include "fringe/files/sky_terms.h"
 #include "fringe/numbers.h"
 #include "support/fits_tables.h"
 #include "support/testing.h"
@@ -241,6 +242,18 @@ static void shuffled_terms_find_their_shapelets(void **state)
     assert_in_range(sum.parts, 600, 300 + 2 * 300 + 71);
 }
 
+static void the_shapelets_are_limited(void **state)
+{
+    (void)state;
+    aom_error error;
+    aom_sky_terms terms = {0};
+    for (size_t i = 0; i < AOM_MAX_TABLE_SHAPELETS; i++)
+        assert_ok(aom_sky_terms_expect(&terms, "s", i, &error));
+    assert_int_equal(aom_sky_terms_expect(&terms, "s", 0, &error), EFBIG);
+    assert_contains(error.message, "limit of 1000000 shapelets");
+    aom_sky_terms_free(&terms);
+}
+
 static void the_fornax_a_models_are_read(void **state)
 {
     (void)state;
@@ -286,6 +299,7 @@ int main(void)
         scratch_test(a_bad_cell_is_named_by_row_and_column),
         scratch_test(a_file_that_is_not_whole_is_refused),
         scratch_test(shuffled_terms_find_their_shapelets),
+        cmocka_unit_test(the_shapelets_are_limited),
         cmocka_unit_test(the_fornax_a_models_are_read),
         scratch_test(woden_samples_are_valid_without_their_bad_row),
     };

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "fringe/numbers.h"
 #include "support/recording.h"
 
@@ -99,6 +100,8 @@ static void assert_refused(specimen *self, const char *part)
 static void other_headers_are_followed(void **state)
 {
     specimen *self = *state;
+    set_card(self, "OBJECT", "BSCALE  = 1.00000E+00");
+    set_card(self, "BUNIT", "BZERO   = 0.0");
     set_card(self, "CRPIX4", "CRPIX4  = 3");
     set_card(self, "PTYPE1 ", "PTYPE1  = 'UU---SIN'");
     set_card(self, "PSCAL2", "PSCAL2  = 2");
@@ -167,8 +170,11 @@ static void headers_that_cannot_be_followed_are_named(void **state)
         {"CDELT4", "CDELT4  = -1E8", "channel 3 is at -5e+07 Hz"},
         {"CRVAL6", "CRVAL6  = 100", "beyond a pole"},
         {"PTYPE4", "PTYPE4  = 'ANTENNA1'", "has no parameter BASELINE"},
+        {"PTYPE8", "", "parameter 8 has no name"},
         {"PTYPE1 ", "PTYPE1  = 'UU---NCP'", "has UU---NCP"},
         {"BITPIX", "BITPIX  = 32", "holds integers"},
+        {"OBJECT", "BSCALE  = ''", "its BSCALE is not 1"},
+        {"OBJECT", "BZERO   = 0.5", "its BZERO is not 0"},
         {"EXTNAME", "EXTNAME = 'AIPS XX'", "has no table of antennas"},
         {"TTYPE2", "TTYPE2  = 'XYZ'", "has no column STABXYZ"},
         {"FRAME", "FRAME   = 'MCMF'", "on the Moon"},
@@ -177,6 +183,14 @@ static void headers_that_cannot_be_followed_are_named(void **state)
         set_card(*state, cases[i][0], cases[i][1]);
         assert_refused(*state, cases[i][2]);
     }
+}
+
+/* cfitsio would allocate by a count of columns that it never read. */
+static void a_garbled_table_is_kept_from_cfitsio(void **state)
+{
+    set_card(*state, "XTENSION", "XTENSIONN='BINTABLE'");
+    set_card(*state, "NAXIS1  =                   54", "NAXIS1  = x");
+    assert_refused(*state, "a table's sizes are missing or out of range");
 }
 
 static void a_bad_row_is_named(void **state)
@@ -219,6 +233,43 @@ static void a_file_that_is_not_whole_is_refused(void **state)
     assert_contains(error.message, "changed while it was being read");
 }
 
+/* One row of zeros, without tables. */
+static void write_outline(const specimen *self, long parameters, long products, long channels)
+{
+    static const char *const names[] = {"COMPLEX", "STOKES", "FREQ", "RA", "DEC"};
+    fitsfile *fits;
+    int status = 0;
+    unlink(self->path.text);
+    fits_create_diskfile(&fits, self->path.text, &status);
+    fits_write_grphdr(fits, true, FLOAT_IMG, 6, (long[]){0, 3, products, channels, 1, 1},
+                      parameters, 1, true, &status);
+    for (int i = 0; i < 5; i++) {
+        fits_write_key_str(fits, aom_path_format("CTYPE%d", i + 2).text, names[i], NULL, &status);
+        fits_write_key_lng(fits, aom_path_format("CRVAL%d", i + 2).text, -5, NULL, &status);
+        fits_write_key_lng(fits, aom_path_format("CDELT%d", i + 2).text, -1, NULL, &status);
+    }
+    fits_write_img_flt(fits, 1, 3 * products * channels, 1, &(float){0}, &status);
+    assert_int_equal(fits_close_file(fits, &status), 0);
+}
+
+static void sizes_are_limited(void **state)
+{
+    specimen *self = *state;
+    fitsfile *fits;
+    int status = 0;
+    fits_open_diskfile(&fits, self->path.text, READWRITE, &status);
+    fits_movabs_hdu(fits, 2, NULL, &status);
+    fits_insert_rows(fits, 5, AOM_MAX_ANTENNAS + 1 - 5, &status);
+    assert_int_equal(fits_close_file(fits, &status), 0);
+    assert_refused(self, "has 2048 antennas; the limit is 2047");
+    write_outline(self, 5, 1, AOM_MAX_CHANNELS + 1);
+    assert_refused(self, "has 65537 channels; the limit is 65536");
+    write_outline(self, 5, 4, AOM_MAX_CHANNELS + 1);
+    assert_refused(self, "more than the limit of 65536 channels");
+    write_outline(self, 129, 1, 1);
+    assert_refused(self, "129 parameters; the limits are 2147483647 and 128");
+}
+
 #define specimen_test(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
 
 int main(void)
@@ -228,6 +279,8 @@ int main(void)
         specimen_test(axes_may_come_in_another_order),
         specimen_test(geocentric_antennas_give_the_site),
         specimen_test(headers_that_cannot_be_followed_are_named),
+        specimen_test(a_garbled_table_is_kept_from_cfitsio),
+        specimen_test(sizes_are_limited),
         specimen_test(a_bad_row_is_named),
         specimen_test(a_file_that_is_not_whole_is_refused),
     };

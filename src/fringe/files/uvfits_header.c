@@ -152,6 +152,8 @@ static int take_parameter(aom_uvfits *self, int number, aom_error *error)
 {
     aom_keyword name = aom_keyword_indexed(self->fits, "PTYPE", number);
     aom_uvfits_parameter *each = &self->parameters[number - 1];
+    if (!*name.text)
+        return aom_fail(error, EINVAL, "parameter %d has no name (PTYPE%d)", number, number);
     /* Some writers call the second part of the date _DATE. */
     *each = (aom_uvfits_parameter){
         .meaning = find_name(aom_uvfits_parameter_names, AOM_UVFITS_MEANINGS,
@@ -216,12 +218,36 @@ static int take_sizes(aom_uvfits *self, aom_error *error)
     return 0;
 }
 
+/* Every card counts, as cfitsio takes the last of several, and one that is no number as 0. */
+static int check_unscaled(fitsfile *fits, aom_error *error)
+{
+    int status = 0, cards = 0;
+    fits_get_hdrspace(fits, &cards, NULL, &status);
+    for (int number = 1; number <= cards && status == 0; number++) {
+        char card[FLEN_CARD] = "", name[FLEN_KEYWORD] = "";
+        fits_read_record(fits, number, card, &status);
+        fits_get_keyname(card, name, &(int){0}, &(int){0});
+        bool scale = strcasecmp(name, "BSCALE") == 0;
+        if (!scale && strcasecmp(name, "BZERO") != 0)
+            continue;
+        double value = NAN;
+        fits_movabs_key(fits, number, &status);
+        if (aom_keyword_number(fits, name, &value, error) != 0 || value != scale)
+            return aom_fail(error, ENOTSUP,
+                            "its %s is not %d; save it with floats that are not scaled", name,
+                            scale);
+    }
+    return status != 0 ? aom_fits_fail(status, 0, error) : 0;
+}
+
 int aom_uvfits_take_header(aom_uvfits *self, aom_error *error)
 {
     int status = 0;
     if (fits_movabs_hdu(self->fits, 1, NULL, &status) != 0)
         return aom_fits_fail(status, 0, error);
     int code = take_sizes(self, error);
+    if (code == 0)
+        code = check_unscaled(self->fits, error);
     if (code == 0)
         code = take_axes(self, error);
     if (code == 0)
