@@ -9,7 +9,8 @@ FUZZ_SUPPORT := $(BUILD)/obj/fuzz-support.a
 
 .PHONY: fuzz fuzz-check fuzz-programs
 
-$(FUZZ_SUPPORT): $(call objects,$(filter-out tests/fuzz/fuzz_%,$(call sources,tests/fuzz)))
+$(FUZZ_SUPPORT): $(call objects,$(filter-out tests/fuzz/fuzz_%,$(call sources,tests/fuzz)) \
+	tests/support/fits_tables.c)
 	@rm -f $@
 	@$(AR) qcs $@ $^
 

@@ -6,6 +6,7 @@
 #include "array/fits.h"
 #include "array/shape.h"
 #include "fuzz/arrays.h"
+#include "fuzz/cards.h"
 
 static bool list_images(const char *data, size_t size)
 {
@@ -90,31 +91,9 @@ static const char *const values[] = {"0",          "1",
                                      "'GZIP_1'",   "'HCOMPRESS_1'",
                                      NULL};
 
-/* Mostly, one card is changed or added, and the rest stays in its place. */
 static size_t mutate(char *data, size_t size, size_t room, unsigned *seed)
 {
-    size_t way = fuzz_below(seed, 8), cards = size / AOM_FITS_CARD;
-    if (way == 0 || cards < 2)
-        return fuzz_mutate(data, size, room);
-    char *card = data, text[AOM_FITS_CARD + 1];
-    for (int tries = 0; tries < 100 && (card == data || card[8] != '='); tries++)
-        card = data + fuzz_below(seed, cards - 1) * AOM_FITS_CARD;
-    if (way <= 2) {
-        fuzz_mutate(card, 32, 32);
-        return size;
-    }
-    snprintf(text, sizeof text, "%-8.8s= %20s%50s",
-             way <= 5 ? card : keys[fuzz_below(seed, COUNT(keys) - 1)],
-             values[fuzz_below(seed, COUNT(values) - 1)], "");
-    if (fuzz_below(seed, 8) == 0)
-        memcpy(text, aom_path_format("HIERARCH %.8s= %.20s%41s", text, text + 10, "").text,
-               AOM_FITS_CARD);
-    /* The block's last card makes room. */
-    size_t left = AOM_FITS_BLOCK - (size_t)(card - data) % AOM_FITS_BLOCK;
-    if (way == 7 && card + left <= data + size)
-        memmove(card + AOM_FITS_CARD, card, left - AOM_FITS_CARD);
-    memcpy(card, text, AOM_FITS_CARD);
-    return size;
+    return mutate_cards(&(card_words){keys, values}, data, size, room, seed);
 }
 
 /* What this project reads and does not write: an extension, scaled, with an undefined pixel. */
