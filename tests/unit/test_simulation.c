@@ -6,7 +6,7 @@
 
 enum {
     ANTENNAS = 300,
-    SOURCES = 330,
+    SOURCES = 1320,
     TERMS = 7
 };
 
@@ -30,10 +30,10 @@ static double draw(field *self, double least, double most)
     return least + (most - least) * random_next(&self->seed) / 0x1p32;
 }
 
-/* Every third is below the horizon or far from the beam; only the first 150 are unpolarised. */
+/* Every third is below the horizon or far from the beam; only the first 700 are unpolarised. */
 static void draw_source(field *self, size_t i)
 {
-    double reach = i % 3 ? 0.2 : 1.0, polarised = i >= 150;
+    double reach = i % 3 ? 0.2 : 1.0, polarised = i >= 700;
     for (int k = 0; k < TERMS; k++)
         self->terms[i][k] =
             (aom_shapelet_term){(int)draw(self, 0, 12), (int)draw(self, 0, 12), draw(self, -1, 1)};

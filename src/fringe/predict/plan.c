@@ -10,7 +10,7 @@
 /* Rows are taken in patches of first by second antennas, so that a part has few stations, and the
  * phasors of a patch's second antennas stay in the first cache. */
 #define FIRSTS 64
-#define SECONDS 8
+#define SECONDS 4
 /* How well rows must close, as a share of the longest: to rounding. */
 #define CLOSURE (16 * DBL_EPSILON)
 

@@ -7,7 +7,7 @@
 
 enum {
     AOM_STOKES = 4,
-    AOM_TILE = 128 /* emitters at a time, in double */
+    AOM_TILE = 256 /* emitters at a time, in double */
 };
 
 /* A Gaussian beam at one time and frequency. */
