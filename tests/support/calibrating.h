@@ -75,4 +75,20 @@ static inline aom_complex parts_of(double complex value)
     return (aom_complex){creal(value), cimag(value)};
 }
 
+static inline double calibration_phase(const calibration *self, size_t antenna, size_t polarisation)
+{
+    return carg(complex_of(calibration_gain(self, antenna, polarisation)->value));
+}
+
+/* Of the last solution, from the truth. */
+static inline double calibration_miss(const calibration *self)
+{
+    return calibration_error(self, self->solution.table, self->truth, false);
+}
+
+static inline size_t calibration_row_samples(const calibration *self)
+{
+    return self->data.channels * AOM_PRODUCTS;
+}
+
 #endif

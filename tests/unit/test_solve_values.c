@@ -4,11 +4,6 @@
 #include "support/calibrating.h"
 #include "support/tracked.h"
 
-static double phase(const calibration *self, size_t antenna, size_t polarisation)
-{
-    return carg(complex_of(calibration_gain(self, antenna, polarisation)->value));
-}
-
 /* One sample a baseline, whose model is the identity. */
 static calibration *point_source(size_t antennas, uint64_t seed)
 {
@@ -36,7 +31,7 @@ static void one_phase_only_iteration_on_three_antennas(void **state)
         self, (aom_solve_options){.iterations = 1, .phase_only = true, .zero_mean = true});
     const double truth[] = {0.03, 0.12, -0.15};
     for (size_t i = 0; i < 6; i++) {
-        assert_near(phase(self, i / 2, i % 2), truth[i / 2], 1e-7);
+        assert_near(calibration_phase(self, i / 2, i % 2), truth[i / 2], 1e-7);
         assert_near(cabs(complex_of(calibration_gain(self, i / 2, i % 2)->value)), 1, 1e-15);
     }
     assert_near(fit->change, 2 * (sin(0.015) + sin(0.06) + sin(0.075)) / 3 / 0.2, 1e-6);
@@ -71,7 +66,7 @@ static void a_closure_phase_is_shared_among_the_baselines(void **state)
     const aom_gain_fit *fit = calibration_solve(self, (aom_solve_options){.phase_only = true});
     const double truth[] = {0, -0.2, -0.1};
     for (size_t i = 0; i < 6; i++)
-        assert_near(phase(self, i / 2, i % 2), truth[i / 2], 2e-5);
+        assert_near(calibration_phase(self, i / 2, i % 2), truth[i / 2], 2e-5);
     assert_near(fit->power, 6, 1e-6);
     assert_near(fit->misfit, 6 * (2 - 2 * cos(0.1)), 1e-6);
     calibration_free(self);

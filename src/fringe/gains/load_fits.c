@@ -179,10 +179,10 @@ static int take_numbers(const reader *self, size_t row, double values[NUMBERS], 
         values[i] = cell * self->factors[i];
         if (isnan(cell) && i >= AMPLITUDE && (values[WEIGHT] == 0 || !self->numbers[WEIGHT].number))
             values[WEIGHT] = 0;
-        else if (!(cell >= rule->least && cell <= rule->most) ||
+        else if (!(values[i] >= rule->least && values[i] <= rule->most) ||
                  (rule->whole && cell != floor(cell)))
             return aom_fail(error, EINVAL, "column %s: %.13g is not a %snumber from %g to %g",
-                            self->numbers[i].name.text, cell, rule->whole ? "whole " : "",
+                            self->numbers[i].name.text, values[i], rule->whole ? "whole " : "",
                             rule->least, rule->most);
     }
     return 0;

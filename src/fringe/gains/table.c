@@ -149,12 +149,12 @@ static int lay_grid(aom_gain_table *self, uint32_t direction, size_t *next, aom_
     size_t count = 0, each = 2 * self->antennas, frequencies = 0;
     while (*next + count < self->count && at[count].direction == direction)
         count++;
-    if (count == 0)
-        return aom_fail(error, EINVAL, "there is a direction %zu, but no direction %u",
-                        self->directions, direction + 1);
     while (frequencies * each < count && at[frequencies * each].time == at->time)
         frequencies++;
     size_t span = frequencies * each, i = 0;
+    if (span == 0)
+        return aom_fail(error, EINVAL, "there is a direction %zu, but no direction %u",
+                        self->directions, direction + 1);
     for (; i < count || i % span != 0; i++) {
         aom_gain due = {.time = at[i / span * span].time,
                         .frequency = at[i % span / each * each].frequency,
@@ -162,11 +162,11 @@ static int lay_grid(aom_gain_table *self, uint32_t direction, size_t *next, aom_
                         .direction = direction,
                         .polarisation = i % 2};
         int order = i < count ? compare_gains(&at[i], &due) : 1;
+        if (order < 0 || (i > 0 && i % span == 0 && at[i].time == at[i - 1].time))
+            return refuse(self, &at[i], "is at a frequency that the first time lacks", error);
         if (order > 0)
             return refuse(self, &due, "is missing; give it, with a weight of 0 if it is unsolved",
                           error);
-        if (order < 0 || (i > 0 && i % span == 0 && at[i].time == at[i - 1].time))
-            return refuse(self, &at[i], "is at a frequency that the first time lacks", error);
     }
     self->grids[direction] = (aom_gain_grid){at, count / span, frequencies};
     *next += count;

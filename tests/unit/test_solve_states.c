@@ -1,0 +1,180 @@
+/* What the gain solver says of gains that the data cannot fix. */
+#include <math.h>
+#include <string.h>
+
+#include "support/calibrating.h"
+#include "support/testing.h"
+
+#define USUAL ((aom_solve_options){.tolerance = 1e-6})
+
+/* Flags the baselines between antennas of different letters, and all of those marked '-'. */
+static void divide(calibration *self, const char *letters)
+{
+    for (size_t row = 0; row < self->data.rows; row++) {
+        const aom_baseline *pair = &self->data.baselines[row];
+        if (letters[pair->first] != letters[pair->second] || letters[pair->first] == '-')
+            memset(self->data.weights + row * calibration_row_samples(self), 0,
+                   calibration_row_samples(self) * sizeof(float));
+    }
+}
+
+/* The largest sample that the gains leave of the data, which are lost. */
+static double subtract_all(calibration *self)
+{
+    aom_error error;
+    for (size_t d = 0; d < self->shape.directions; d++)
+        assert_ok(aom_gain_table_subtract(self->solution.table, d, &self->observation,
+                                          &self->models[d], &self->data, &error));
+    double worst = 0;
+    size_t good = 0;
+    for (size_t i = 0; i < self->data.rows * calibration_row_samples(self); i++) {
+        good += self->data.weights[i] > 0;
+        if (self->data.weights[i] > 0)
+            worst = fmax(worst, cabs(complex_of(self->data.values[i])));
+    }
+    return good > 0 ? worst : INFINITY;
+}
+
+static void antennas_without_data_are_dead_and_spoil_no_other(void **state)
+{
+    (void)state;
+    calibration *self = calibration_create(
+        (calibration_shape){.antennas = 10, .channels = 8, .directions = 2, .seed = 1});
+    for (size_t d = 0; d < 2; d++)
+        self->truth[calibration_index(self, d, 0, 0, 7, 1)] = 0;
+    calibration_observe(self);
+    divide(self, "aaa-aaaaaa");
+    for (size_t d = 0; d < 2; d++) {
+        self->truth[calibration_index(self, d, 0, 0, 7, 1)] = NAN;
+        for (size_t p = 0; p < 2; p++)
+            self->truth[calibration_index(self, d, 0, 0, 3, p)] = NAN;
+    }
+    aom_solve_options options = {.tolerance = 1e-6, .reference = 4};
+    assert_int_equal(calibration_solve(self, options)->outcome, AOM_FIT_CONVERGED);
+    assert_true(calibration_miss(self) < 1e-4);
+    const aom_gain *dead = calibration_gain(self, 3, 0);
+    assert_true(isnan(dead->value.re) && dead->weight == 0 && !dead->converged && dead->group == 0);
+    assert_true(calibration_gain(self, 5, 0)->reference == 1 && calibration_phase(self, 0, 0) == 0);
+
+    divide(self, "----------");
+    assert_int_equal(calibration_solve(self, USUAL)->outcome, AOM_FIT_EMPTY);
+    assert_int_equal(calibration_gain(self, 0, 0)->state, AOM_GAIN_DEAD);
+    calibration_free(self);
+}
+
+static void an_antenna_that_gives_only_noise_is_faint_and_no_reference(void **state)
+{
+    (void)state;
+    calibration *self =
+        calibration_create((calibration_shape){.antennas = 8, .channels = 16, .seed = 2});
+    self->truth[0] = self->truth[1] = 0;
+    calibration_observe(self);
+    calibration_add_noise(self, 0.1);
+    assert_int_equal(calibration_solve(self, (aom_solve_options){0})->outcome, AOM_FIT_CONVERGED);
+    for (size_t i = 0; i < 16; i++) {
+        const aom_gain *gain = calibration_gain(self, i / 2, i % 2);
+        assert_int_equal(gain->state, i < 2 ? AOM_GAIN_FAINT : AOM_GAIN_SOLVED);
+        assert_int_equal(gain->reference, 2);
+    }
+    calibration_free(self);
+}
+
+static void each_disconnected_group_has_a_number_and_a_reference(void **state)
+{
+    (void)state;
+    calibration *self =
+        calibration_create((calibration_shape){.antennas = 9, .channels = 4, .seed = 3});
+    divide(self, "bacbaabca");
+    calibration_solve(self, (aom_solve_options){.tolerance = 1e-6, .reference = 5});
+    const size_t groups[] = {2, 1, 3, 2, 1, 1, 2, 3, 1}, references[] = {0, 5, 1, 3};
+    for (size_t i = 0; i < 18; i++) {
+        const aom_gain *gain = calibration_gain(self, i / 2, i % 2);
+        size_t reference = references[groups[i / 2]];
+        double complex zero = self->truth[2 * (reference - 1) + i % 2];
+        assert_true(gain->group == groups[i / 2] && gain->reference == reference);
+        assert_int_equal(gain->state, gain->group == 3 ? AOM_GAIN_AMBIGUOUS : AOM_GAIN_SOLVED);
+        if (gain->group != 3)
+            assert_true(cabs(complex_of(gain->value) - self->truth[i] * cabs(zero) / zero) < 1e-4);
+    }
+    /* A lone pair shares the one product that it measures. */
+    for (size_t a = 2; a < 9; a += 5)
+        assert_true(fabs(cabs(complex_of(calibration_gain(self, a, 0)->value)) -
+                         sqrt(cabs(self->truth[4] * self->truth[14]))) < 1e-4);
+    assert_true(subtract_all(self) < 1e-4);
+    calibration_free(self);
+}
+
+static void proportional_models_are_mixed_and_their_sum_is_right(void **state)
+{
+    (void)state;
+    calibration *self = calibration_create(
+        (calibration_shape){.antennas = 8, .channels = 8, .directions = 3, .seed = 4});
+    for (size_t i = 0; i < self->data.rows * calibration_row_samples(self); i++)
+        self->models[2].values[i] = parts_of(0.5 * complex_of(self->models[1].values[i]));
+    memcpy(self->truth + 32, self->truth + 16, 16 * sizeof *self->truth);
+    calibration_observe(self);
+    assert_true(calibration_solve(self, USUAL)->likeness == 1);
+    for (size_t d = 0; d < 3; d++) {
+        const aom_gain *gain = calibration_found(self, self->solution.table, d, 0, 0, 4);
+        assert_int_equal(gain->state, d ? AOM_GAIN_MIXED : AOM_GAIN_SOLVED);
+        assert_true((gain->weight == 0) == (d > 0));
+    }
+    assert_true(subtract_all(self) < 1e-2); /* of about 10; such a fit settles slowly */
+    calibration_free(self);
+
+    /* Six baselines cannot fix twelve gains. */
+    self = calibration_create((calibration_shape){.antennas = 4, .directions = 3, .seed = 5});
+    calibration_solve(self, USUAL);
+    assert_int_equal(calibration_gain(self, 0, 0)->state, AOM_GAIN_MIXED);
+    calibration_free(self);
+}
+
+static void running_out_and_diverging_are_told_apart(void **state)
+{
+    (void)state;
+    calibration *self = calibration_create(
+        (calibration_shape){.antennas = 12, .channels = 8, .directions = 3, .seed = 6});
+    const aom_gain_fit *fit = calibration_solve(self, (aom_solve_options){.iterations = 5});
+    const aom_gain *gain = calibration_gain(self, 1, 0);
+    assert_true(fit->outcome == AOM_FIT_UNFINISHED && fit->change > 1e-2);
+    assert_true(!gain->converged && gain->iterations == 5 && gain->weight > 0);
+
+    fit = calibration_solve(self, (aom_solve_options){.step = 1});
+    gain = calibration_gain(self, 1, 0);
+    assert_true(fit->outcome == AOM_FIT_DIVERGED && gain->state == AOM_GAIN_DIVERGED);
+    assert_true(!gain->converged && gain->weight == 0 && isnan(gain->value.re));
+    calibration_free(self);
+}
+
+static void cross_hands_fix_y_against_x_unless_noise_hides_them(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 4; i++) {
+        const double crosses[] = {0.3, 1e-3, 0, 1e-3};
+        calibration *self = calibration_create(
+            (calibration_shape){.antennas = 8, .channels = 8, .cross = crosses[i], .seed = 7});
+        for (size_t a = 0; a < 8; a++)
+            self->truth[2 * a + 1] *= cexp(2.5 * I);
+        calibration_observe(self);
+        calibration_add_noise(self, i == 3 ? 0.1 : 0);
+        const aom_gain_fit *fit = calibration_solve(self, (aom_solve_options){.reference = 3});
+        assert_true(fit->outcome == AOM_FIT_CONVERGED && fit->iterations < 150);
+        assert_true(fit->tied == (i < 2) && calibration_phase(self, 2, 0) == 0);
+        assert_true(fabs(calibration_phase(self, 2, 1) -
+                         (i < 2 ? carg(self->truth[5] / self->truth[4]) : 0)) < 1e-4);
+        calibration_free(self);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(antennas_without_data_are_dead_and_spoil_no_other),
+        cmocka_unit_test(an_antenna_that_gives_only_noise_is_faint_and_no_reference),
+        cmocka_unit_test(each_disconnected_group_has_a_number_and_a_reference),
+        cmocka_unit_test(proportional_models_are_mixed_and_their_sum_is_right),
+        cmocka_unit_test(running_out_and_diverging_are_told_apart),
+        cmocka_unit_test(cross_hands_fix_y_against_x_unless_noise_hides_them),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
