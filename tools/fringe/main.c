@@ -4,6 +4,7 @@
 static const offline_command *const commands[] = {
     &fringe_simulate,
     &fringe_solve,
+    &fringe_track,
     NULL,
 };
 

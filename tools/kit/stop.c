@@ -7,7 +7,7 @@
 
 /* A handler may run on any thread, since libraries start their own. */
 static atomic_int caught;
-static atomic_bool patient;
+static atomic_bool patient, accepted;
 
 static void remember(int number)
 {
@@ -47,9 +47,14 @@ void kit_stop_be_patient(void)
     patient = true;
 }
 
+void kit_stop_accept(void)
+{
+    accepted = true;
+}
+
 void kit_stop_obey(void)
 {
-    if (!caught)
+    if (!caught || accepted)
         return;
     signal(caught, SIG_DFL);
     raise(caught);

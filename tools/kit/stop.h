@@ -10,6 +10,8 @@ void kit_stop_watch(void);
 bool kit_stop_asked(void);
 /* From now on there are files to clear away, so the program is left to end by itself. */
 void kit_stop_be_patient(void);
+/* Such a signal was the work's proper end, so the program exits as it would without one. */
+void kit_stop_accept(void);
 /* Dies of that signal, if one came, so that a shell loop around the program ends too. */
 void kit_stop_obey(void);
 
