@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "fringe/commands.h"
+#include "fringe/live.h"
 #include "fringe/numbers.h"
 #include "fringe/optics.h"
 #include "fringe/scene.h"
@@ -110,11 +111,12 @@ static int report(const offline_run *run, const fringe_scene *scene, const outco
     return 0;
 }
 
-static int simulate(offline_run *run, aom_error *error)
+static int simulate_file(offline_run *run, aom_error *error)
 {
     outcome result = {.path = kit_option_text(&run->arguments, "output")};
     if (!result.path)
-        return aom_fail(error, KIT_WRONG_USAGE, "-o must name the UVFITS file to write");
+        return aom_fail(error, KIT_WRONG_USAGE,
+                        "-o must name the UVFITS file to write, or --live a stream");
     fringe_scene scene;
     int code = fringe_scene_load(&scene, run, error);
     if (code == 0)
@@ -136,14 +138,38 @@ static const kit_option options[] = {
     {0},
 };
 
+static int refuse_options(const kit_arguments *given, const kit_option *table, const char *why,
+                          aom_error *error)
+{
+    for (; table->name; table++)
+        if (kit_option_text(given, table->name))
+            return aom_fail(error, KIT_WRONG_USAGE, "--%s %s", table->name, why);
+    return 0;
+}
+
+static int simulate(offline_run *run, aom_error *error)
+{
+    const kit_arguments *given = &run->arguments;
+    if (!kit_option_text(given, "live")) {
+        int code = refuse_options(given, fringe_live_options, "needs --live", error);
+        return code != 0 ? code : simulate_file(run, error);
+    }
+    int code =
+        refuse_options(given, options, "is for a UVFITS file, and --live writes none", error);
+    return code != 0 ? code : fringe_live(run, error);
+}
+
 const offline_command fringe_simulate = {
     .name = "simulate",
     .synopsis = "LAYOUT SKY.fits... --latitude DEG --frequency HZ -o OUT.uvfits",
     .summary = "What an array measures of a sky. Each table is one direction of --gains.",
-    .notes = "Not modelled: precession, tabulated instrument beams, and smearing within a channel\n"
-             "or a time step. Measurement Sets are neither read nor written.\n\n"
-             "Example: aomatmul-fringe simulate layout.txt sky.fits --latitude -26.7 \\\n"
-             "    --frequency 150e6 --channels 16 --channel-width 40e3 --times 4 -o sky.uvfits",
-    .options = {options, fringe_scene_options, fringe_optics_options},
+    .notes =
+        "Not modelled: precession, tabulated instrument beams, and smearing within a channel\n"
+        "or a time step. Measurement Sets are neither read nor written.\n"
+        "With --live, each time is a frame: they are 1 ms apart and endless by default, and a\n"
+        "channel's width does lower the contrast of a path difference.\n\n"
+        "Example: aomatmul-fringe simulate layout.txt sky.fits --latitude -26.7 \\\n"
+        "    --frequency 150e6 --channels 16 --channel-width 40e3 --times 4 -o sky.uvfits",
+    .options = {options, fringe_scene_options, fringe_optics_options, fringe_live_options},
     .run = simulate,
 };

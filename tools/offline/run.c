@@ -15,7 +15,8 @@ static bool show(void *context, const char *stage, aom_progress progress)
     int64_t now = aom_now();
     bool same = run->meter.label && strcmp(stage, run->meter.label) == 0;
     bool due = same || run->meter.bar || now - run->announced >= SILENCE;
-    if (due && now - run->began >= SILENCE && !kit_option_text(&run->arguments, "quiet")) {
+    bool wanted = !run->endless && !kit_option_text(&run->arguments, "quiet");
+    if (due && wanted && now - run->began >= SILENCE) {
         if (!same) {
             offline_settle(run);
             run->meter = (kit_progress){.label = stage};

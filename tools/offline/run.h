@@ -12,6 +12,7 @@ typedef struct offline_run {
     kit_arguments arguments; /* after the command's name */
     char *const *argv;
     bool json;
+    bool endless;         /* the work goes on until it is stopped, so it has no progress to show */
     aom_compute *compute; /* NULL until offline_start */
     kit_progress meter;
     int64_t began, announced; /* the run, and the stage that `meter` shows */
