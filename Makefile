@@ -1,5 +1,6 @@
 # make          programs in build/bin, libraries in build/lib
 # make demo     install what is missing, build, and close a loop on a simulated telescope
+# make demo-fringe  the same for the fringe tracker, on a simulated interferometer
 # make test     install what is missing, build, and run every test, plain and under sanitizers,
 #               and a few seconds of each fuzz target (`make fuzz-check`)
 # make check    run the tests of one build; TESTS="unit/test_stream ..." picks some
@@ -42,9 +43,9 @@ INTERNAL := $(BUILD)/obj/internal.a
 RIG := $(call objects,$(call sources,tools/rig))
 KIT := $(call objects,$(call sources,tools/kit))
 PROGRAMS := $(addprefix $(BUILD)/bin/,aomatmuld aomatmul-ctl aomatmul-bench aomatmul-demo \
-	aomatmul-recon aomatmul-fringe)
+	aomatmul-recon aomatmul-fringe aomatmul-demo-fringe)
 
-.PHONY: all demo test check lint format bundle clean
+.PHONY: all demo demo-fringe test check lint format bundle clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -82,6 +83,7 @@ $(BUILD)/bin/aomatmul-recon: $(call objects,$(call sources,tools/recon tools/off
 $(BUILD)/bin/aomatmul-fringe: $(call objects,$(call sources,tools/fringe tools/offline)) $(KIT)
 $(BUILD)/bin/aomatmul-bench: $(call objects,$(call sources,tools/bench)) $(RIG)
 $(BUILD)/bin/aomatmul-demo: $(call objects,$(call sources,tools/demo)) $(RIG)
+$(BUILD)/bin/aomatmul-demo-fringe: $(call objects,$(call sources,tools/demo/fringe)) $(RIG) $(KIT)
 $(PROGRAMS): $(INTERNAL)
 	@mkdir -p $(@D)
 	@echo "  LINK $@"
@@ -91,6 +93,11 @@ demo:
 	@scripts/setup build
 	@$(MAKE) -j$(JOBS) all
 	@$(BUILD)/bin/aomatmul-demo
+
+demo-fringe:
+	@scripts/setup build
+	@$(MAKE) -j$(JOBS) all
+	@$(BUILD)/bin/aomatmul-demo-fringe -o $(BUILD)/fringes.svg
 
 clean:
 	rm -rf $(BUILD)
