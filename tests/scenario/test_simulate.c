@@ -57,7 +57,7 @@ static const char *const *spell(const scene *self, const char *line, command *ro
     char *rest = NULL;
     for (char *word = strtok_r(all.text, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
         assert_true(count < COUNT(room->words));
-        bool file = strstr(word, ".txt") || strstr(word, "fits");
+        bool file = strstr(word, ".txt") || strstr(word, "fits") || strstr(word, ".ms");
         room->words[count] =
             file ? rig_scratch_file(&self->scratch, word) : aom_path_format("%s", word);
         room->argv[count] = room->words[count].text;
@@ -271,6 +271,14 @@ static void by_default_the_sky_is_at_the_centre_and_in_transit(void **state)
     discard(&made);
 }
 
+/* It is up for arccos(-tan 26.7 tan 29) = 106.2 degrees, or 7.06 hours, each side of transit. */
+static void a_centre_that_sets_is_reported(void **state)
+{
+    outcome made = simulate(*state, "layout.txt point.fits " SITE "--times 24 --time-step 3600");
+    assert_contains(made.words.out, "below the horizon at 10 of the times");
+    discard(&made);
+}
+
 static void assert_refusals(const scene *self, int status, const char *const (*cases)[2],
                             size_t count)
 {
@@ -299,6 +307,8 @@ static void a_mistake_on_the_command_line_has_status_2(void **state)
         {GOOD "--date 2023-02-29", "\"2023-02-29\" is no date"},
         {GOOD "--date 2024-03-20T21:30:00+02:00", "in UTC"},
         {GOOD "--date 2024-03-20T21:30 --lst 4", "both give the time of day"},
+        {GOOD "--chunk 0", "--chunk must be from 1 to 1048576,"},
+        {"layout.txt point.fits --latitude 0 --frequency 1e8 -o out.ms", "only UVFITS"},
         {GOOD "--beam mwa", "none or gaussian"},
         {GOOD "--beam none --beam-width 3", "means nothing with --beam none"},
         {GOOD "--precison mixed", "did you mean --precision?"},
@@ -363,6 +373,7 @@ int main(void)
         simulate_test(a_seed_fixes_the_noise),
         simulate_test(the_date_and_the_sidereal_time_give_each_other),
         simulate_test(by_default_the_sky_is_at_the_centre_and_in_transit),
+        simulate_test(a_centre_that_sets_is_reported),
         simulate_test(a_mistake_on_the_command_line_has_status_2),
         simulate_test(a_bad_input_is_named_and_leaves_no_file),
         simulate_test(a_signal_stops_the_work_and_keeps_the_older_file),

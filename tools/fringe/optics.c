@@ -20,7 +20,7 @@ enum {
 };
 
 const kit_option fringe_optics_options[] = {
-    {.name = "beam", .value = "KIND", .help = "none (default) or gaussian"},
+    {.name = "beam", .value = "KIND", .help = "none, or gaussian, which the next five imply"},
     {.name = "beam-width", .value = "DEG", .help = "full width at half maximum; default 20"},
     {.name = "beam-frequency", .value = "HZ", .help = "where widths hold; default 150e6"},
     {.name = "beam-hour-angle", .value = "DEG", .help = "default: the phase centre's at the start"},

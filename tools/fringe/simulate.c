@@ -1,5 +1,6 @@
 /* aomatmul-fringe simulate */
 #include <stdlib.h>
+#include <string.h>
 
 #include <aomatmul/uvfits.h>
 
@@ -8,7 +9,9 @@
 #include "fringe/live.h"
 #include "fringe/numbers.h"
 #include "fringe/optics.h"
+#include "fringe/predict/emitters.h"
 #include "fringe/scene.h"
+#include "fringe/visibility.h"
 #include "kit/print.h"
 #include "kit/stop.h"
 #include "offline/output.h"
@@ -79,15 +82,39 @@ static int write_file(offline_run *run, const fringe_scene *scene, outcome *resu
     return code;
 }
 
+/* At how many times the phase centre is below the horizon. */
+static size_t count_set(const fringe_scene *scene)
+{
+    aom_observation then = scene->observation;
+    const aom_component centre = {.ra = then.ra, .dec = then.dec};
+    size_t count = 0;
+    for (size_t i = 0; i < scene->simulation.times; i++) {
+        then.lst = scene->observation.lst +
+                   AOM_SIDEREAL_RATE * ((double)i + 0.5) * scene->simulation.time_step;
+        count += !aom_component_is_up(&centre, &then);
+    }
+    return count;
+}
+
+static void print_beams(const aom_prediction *prediction)
+{
+    if (prediction->beam_count == 1)
+        kit_line("beam          Gaussian, %g degrees wide at %g Hz",
+                 prediction->beams->width / AOM_DEGREE, prediction->beams->frequency);
+    else
+        kit_line("beam          %s", prediction->beam_count > 1 ? "each antenna's own" : "none");
+}
+
 static int report(const offline_run *run, const fringe_scene *scene, const outcome *result,
                   aom_error *error)
 {
     const aom_observation *seen = &scene->observation;
     const aom_sky_info *skies = &result->skies;
     double seconds = (double)(aom_now() - run->began) / AOM_SECOND;
+    size_t set = count_set(scene);
     if (run->json)
         return kit_print_new_json(
-            json_pack("{so sIsIsIsI sfsfsfsf sIsIsIsIsI sf}", "file", kit_json_text(result->path),
+            json_pack("{so sIsIsIsI sfsfsfsf sIsIsIsIsIsI sf}", "file", kit_json_text(result->path),
                       "antennas", (json_int_t)seen->antenna_count, "times",
                       (json_int_t)scene->simulation.times, "channels", (json_int_t)seen->channels,
                       "rows", (json_int_t)result->rows, "ra", seen->ra / AOM_DEGREE, "dec",
@@ -95,7 +122,8 @@ static int report(const offline_run *run, const fringe_scene *scene, const outco
                       "points", (json_int_t)skies->points, "gaussians",
                       (json_int_t)skies->gaussians, "shapelets", (json_int_t)skies->shapelets,
                       "shapelet_terms", (json_int_t)skies->terms, "below_horizon",
-                      (json_int_t)result->below, "seconds", seconds),
+                      (json_int_t)result->below, "times_below_horizon", (json_int_t)set, "seconds",
+                      seconds),
             error);
     kit_line("array         antennas %zu, baselines %zu, times %zu, channels %zu",
              seen->antenna_count, result->rows / scene->simulation.times, scene->simulation.times,
@@ -105,8 +133,13 @@ static int report(const offline_run *run, const fringe_scene *scene, const outco
     kit_line("start         LST %.9g degrees, MJD %.6f", seen->lst / AOM_DEGREE, seen->date);
     kit_line("sky           points %zu, Gaussians %zu, shapelets %zu with %zu terms", skies->points,
              skies->gaussians, skies->shapelets, skies->terms);
+    print_beams(&scene->simulation.prediction);
     if (result->below > 0)
         kit_line("left out      %zu below the horizon at the start", result->below);
+    if (set > 0)
+        kit_line("warning       the phase centre is below the horizon at %zu of the times, and the "
+                 "ground hides nothing",
+                 set);
     kit_line("wrote         %s in %.2f s", result->path, seconds);
     return 0;
 }
@@ -117,6 +150,10 @@ static int simulate_file(offline_run *run, aom_error *error)
     if (!result.path)
         return aom_fail(error, KIT_WRONG_USAGE,
                         "-o must name the UVFITS file to write, or --live a stream");
+    const char *extension = strrchr(result.path, '.');
+    if (extension && strcasecmp(extension, ".ms") == 0)
+        return aom_fail(error, KIT_WRONG_USAGE,
+                        "%s names a Measurement Set, and only UVFITS is written", result.path);
     fringe_scene scene;
     int code = fringe_scene_load(&scene, run, error);
     if (code == 0)

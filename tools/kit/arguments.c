@@ -108,8 +108,8 @@ int kit_parse_number(const char *name, const char *text, double least, double mo
     if (end == text || *end || isnan(number))
         return aom_fail(error, KIT_WRONG_USAGE, "--%s needs a number, not \"%s\"", name, text);
     if (number < least || number > most)
-        return aom_fail(error, KIT_WRONG_USAGE, "--%s must be from %g to %g, not %s", name, least,
-                        most, text);
+        return aom_fail(error, KIT_WRONG_USAGE, "--%s must be from %.15g to %.15g, not %s", name,
+                        least, most, text);
     *value = number;
     return 0;
 }
