@@ -7,7 +7,7 @@
 # make tsan     run those that `make test` also runs under ThreadSanitizer
 # make soak     FRAMES=10000000 checked frames among swaps and faults, drawn from SEED=1
 # make fuzz     fuzz each parser for FUZZ_SECONDS=180; FUZZ="npy text ..." picks some
-# make lint     check the format and run clang-tidy; `make format` mends the format
+# make lint     check the format and run clang-tidy and ruff; `make format` mends the format
 # make bundle   build/aomatmul-bundle.tar.xz, for a host with no network
 # make install  into PREFIX=/usr/local, under DESTDIR if given; `make uninstall` takes it out
 #
