@@ -96,9 +96,9 @@ void *track_path_serve(void *path)
         int64_t now = aom_now();
         if (now - last > LONGEST_GAP)
             aom_tracker_reset(self->tracker);
-        last = now;
         aom_count(&self->tally.missed, self->cursor.missed);
         answer(self, &frame, now);
+        last = aom_now();
     }
     return NULL;
 }
