@@ -4,7 +4,7 @@ TSAN_BUILD := $(BUILD)/tsan
 TSAN_TESTS ?= $(filter $(TESTS),$(addprefix unit/test_,cg_sizes device_faults loop_faults multiplier \
 	lattice_queue threads) \
 	$(addprefix scenario/test_,attaching changes clients device_faults following handshake live_stages no_jumps opening \
-	readout record reload rollback soak stream_counters take_reference trips weights))
+	readout record reload rollback soak stream_counters take_reference track track_streams trips weights))
 TSAN_PROGRAMS := $(addprefix $(TSAN_BUILD)/tests/,$(TSAN_TESTS))
 # gcc warns that fences are not modelled, which could only cause a false report. Ours order what
 # other processes see.
