@@ -3,6 +3,8 @@
 
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "support/rigged.h"
@@ -169,11 +171,25 @@ static double number_after(const char *text, const char *label)
     return strtod(strstr(text, label) + strlen(label), NULL);
 }
 
+/* Any process that the demo left would become this one's child. */
+static rigged start_demo(const char *directory, const char *plot)
+{
+    assert_int_equal(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
+    return rigged_start(directory, RIG_ARGV(DEMO, "-o", plot), "pistons");
+}
+
+static void finish_demo(rigged *run, int status)
+{
+    rigged_finish(run, status);
+    assert_true(waitpid(-1, NULL, WNOHANG) < 0 && errno == ECHILD);
+    assert_int_equal(prctl(PR_SET_CHILD_SUBREAPER, 0), 0);
+}
+
 static void the_demo_cuts_the_residual_plots_it_and_leaves_nothing(void **state)
 {
     test_path plot = path_in(*state, "plot.svg");
-    rigged run = rigged_start(*state, RIG_ARGV(DEMO, "-o", plot.text), "lines");
-    rigged_finish(&run, 0);
+    rigged run = start_demo(*state, plot.text);
+    finish_demo(&run, 0);
     char *account = read_file(run.log.text, NULL), *picture = read_file(plot.text, NULL);
     double open = number_after(account, "\n  residual"),
            closed = number_after(account, "and closed");
@@ -190,9 +206,9 @@ static void the_demo_cuts_the_residual_plots_it_and_leaves_nothing(void **state)
 static void the_demo_cleans_up_when_interrupted(void **state)
 {
     test_path plot = path_in(*state, "plot.svg");
-    rigged run = rigged_start(*state, RIG_ARGV(DEMO, "-o", plot.text), "pistons");
+    rigged run = start_demo(*state, plot.text);
     rig_process_signal(&run.process, SIGINT);
-    rigged_finish(&run, 128 + SIGINT);
+    finish_demo(&run, 128 + SIGINT);
     assert_int_not_equal(access(plot.text, F_OK), 0);
 }
 
