@@ -206,7 +206,10 @@ const offline_command fringe_simulate = {
         "With --live, each time is a frame: they are 1 ms apart and endless by default, and a\n"
         "channel's width does lower the contrast of a path difference.\n\n"
         "Example: aomatmul-fringe simulate layout.txt sky.fits --latitude -26.7 \\\n"
-        "    --frequency 150e6 --channels 16 --channel-width 40e3 --times 4 -o sky.uvfits",
+        "    --frequency 150e6 --channels 16 --channel-width 40e3 --times 4 -o sky.uvfits\n"
+        "Live:    aomatmul-fringe simulate layout.txt star.fits --latitude -24.6 \\\n"
+        "    --frequency 126e12 --channels 8 --channel-width 3e12 --piston 5 \\\n"
+        "    --live fringes --commands lines",
     .options = {options, fringe_scene_options, fringe_optics_options, fringe_live_options},
     .run = simulate,
 };
