@@ -155,7 +155,7 @@ static void dead_antennas_and_disconnected_groups_are_named(void **state)
     assert_contains(report.err, "2 dead, without data or a model: T2, T5 (2 of 12)\n");
     assert_contains(report.err, "up to 2 disconnected groups");
     assert_contains(report.err, "outside the largest: T8, T9, T10\n");
-    assert_contains(report.err, "in 2 of 12 solutions T5 is dead or cut off");
+    assert_contains(report.err, "in 2 of 12 solutions T5 is dead, mixed or cut off");
     assert_below(solving_difference("r.uvfits", NULL, flagged), 1e-3);
 
     report = solve(0, "data.uvfits", "a.fits", "-o", "g.fits", "--json");

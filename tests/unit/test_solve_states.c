@@ -129,6 +129,66 @@ static void proportional_models_are_mixed_and_their_sum_is_right(void **state)
     calibration_free(self);
 }
 
+/* Leaves the first antenna only its baselines to so many others, in each time. */
+static void starve(calibration *self, const char *partners)
+{
+    size_t pairs = self->data.rows / strlen(partners);
+    for (size_t row = 0; row < self->data.rows; row++) {
+        const aom_baseline *pair = &self->data.baselines[row];
+        if (pair->first == 0 && (int)pair->second > partners[row / pairs] - '0')
+            memset(self->data.weights + row * calibration_row_samples(self), 0,
+                   calibration_row_samples(self) * sizeof(float));
+    }
+}
+
+static void an_antenna_with_fewer_samples_than_gains_is_mixed_and_no_reference(void **state)
+{
+    (void)state;
+    const struct {
+        size_t intervals[2];
+        bool phase_only;
+        const char *partners, *states[2]; /* by time: solved, mixed or dead */
+    } cases[] = {
+        {{1, 1}, false, "190299", {"msdsss", "msdsss"}},
+        {{1, 1}, true, "190299", {"msdsss", "msdsss"}},
+        {{1, 6}, false, "190111", {"ssdsss", "ssssss"}},
+        {{1, 6}, false, "110111", {"mmdmmm", "mmmmmm"}},
+        {{2, 3}, false, "001099", {"ddmmss", "mmmsss"}},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        calibration *self = calibration_create(
+            (calibration_shape){.antennas = 20,
+                                .times = 6,
+                                .directions = 2,
+                                .seed = 8,
+                                .intervals = {cases[i].intervals[0], cases[i].intervals[1]}});
+        for (size_t k = 0; cases[i].phase_only && k < self->gain_count; k++)
+            self->truth[k] /= cabs(self->truth[k]);
+        calibration_observe(self);
+        starve(self, cases[i].partners);
+        calibration_solve(self, (aom_solve_options){.tolerance = 1e-6,
+                                                    .reference = 1,
+                                                    .phase_only = cases[i].phase_only});
+        for (size_t k = 0; k < 12; k++) {
+            char due = cases[i].states[k / 6][k % 6];
+            const aom_gain *gains =
+                calibration_found(self, self->solution.table, k / 6, k % 6, 0, 0);
+            for (size_t p = 0; p < 2; p++) {
+                assert_int_equal(gains[p].state, due == 's'   ? AOM_GAIN_SOLVED
+                                                 : due == 'm' ? AOM_GAIN_MIXED
+                                                              : AOM_GAIN_DEAD);
+                assert_true((gains[p].weight > 0) == (due == 's'));
+                const aom_gain *other = &gains[2 + p];
+                assert_true(other->state == AOM_GAIN_SOLVED &&
+                            other->reference == 1 + (due != 's'));
+                double complex truth = self->truth[calibration_index(self, k / 6, k % 6, 0, 1, p)];
+                assert_true(fabs(cabs(complex_of(other->value)) - cabs(truth)) < 1e-3);
+            }
+        }
+        calibration_free(self);
+    }
+}
+
 static void running_out_and_diverging_are_told_apart(void **state)
 {
     (void)state;
@@ -173,6 +233,7 @@ int main(void)
         cmocka_unit_test(an_antenna_that_gives_only_noise_is_faint_and_no_reference),
         cmocka_unit_test(each_disconnected_group_has_a_number_and_a_reference),
         cmocka_unit_test(proportional_models_are_mixed_and_their_sum_is_right),
+        cmocka_unit_test(an_antenna_with_fewer_samples_than_gains_is_mixed_and_no_reference),
         cmocka_unit_test(running_out_and_diverging_are_told_apart),
         cmocka_unit_test(cross_hands_fix_y_against_x_unless_noise_hides_them),
     };

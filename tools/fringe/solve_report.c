@@ -89,7 +89,8 @@ static void warn_of_antennas(const solve_findings *self, const solve_job *job)
     for (size_t a = 0; wanted > 0 && a < job->observation->antenna_count; a++)
         others += a + 1 != wanted ? self->references[a] : 0;
     if (others > 0)
-        warn("in %zu of %zu solutions %s is dead or cut off, and another antenna is the reference",
+        warn("in %zu of %zu solutions %s is dead, mixed or cut off, and another antenna is the "
+             "reference",
              others, self->sets, antennas[wanted - 1].name);
 }
 

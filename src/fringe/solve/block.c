@@ -13,22 +13,26 @@
 #define FLOAT_ROOM 1024.0
 
 typedef struct counts {
-    size_t pieces, tiles, sums, narrow, nodes;
+    size_t pieces, tiles, sums, narrow, nodes, ranks;
 } counts;
 
 static counts count(const aom_solve_plan *plan)
 {
     size_t pieces = plan->slots * plan->strips, across = plan->padded / AOM_SOLVE_LANES * 2;
-    return (counts){pieces, plan->slots * plan->tiles * AOM_PRODUCTS * aom_solve_entries(plan),
-                    pieces * plan->directions * across, plan->span_count * across,
-                    plan->span_count * plan->antennas * 2};
+    return (counts){pieces,
+                    plan->slots * plan->tiles * AOM_PRODUCTS * aom_solve_entries(plan),
+                    pieces * plan->directions * across,
+                    plan->span_count * across,
+                    plan->span_count * plan->antennas * 2,
+                    plan->slots * plan->antennas * 2};
 }
 
 double aom_solve_block_bytes(const aom_solve_plan *plan)
 {
     counts of = count(plan);
     return (double)(of.tiles + of.narrow) * sizeof(aom_solve_sample) +
-           (double)of.sums * sizeof(aom_solve_sums) + (double)of.nodes * sizeof(aom_solve_node);
+           (double)of.sums * sizeof(aom_solve_sums) + (double)of.nodes * sizeof(aom_solve_node) +
+           (double)of.ranks * sizeof(uint32_t);
 }
 
 bool aom_solve_block_create(aom_solve_block *block, const aom_solve_plan *plan)
@@ -42,9 +46,10 @@ bool aom_solve_block_create(aom_solve_block *block, const aom_solve_plan *plan)
         .pieces = calloc(of.pieces, sizeof *block->pieces),
         .nodes = calloc(of.nodes, sizeof *block->nodes),
         .tallies = calloc(plan->span_count, sizeof *block->tallies),
+        .ranks = calloc(of.ranks, sizeof *block->ranks),
     };
     return block->tiles && block->sums && block->narrow && block->pieces && block->nodes &&
-           block->tallies;
+           block->tallies && block->ranks;
 }
 
 void aom_solve_block_free(aom_solve_block *block)
@@ -55,6 +60,7 @@ void aom_solve_block_free(aom_solve_block *block)
     free(block->pieces);
     free(block->nodes);
     free(block->tallies);
+    free(block->ranks);
 }
 
 aom_gain aom_solve_block_extent(const aom_solve_block *block, size_t span)

@@ -36,7 +36,8 @@ typedef struct aom_solve_node {
     double weight;    /* the last denominator */
     uint32_t root;    /* the first node that baselines link to this one */
     bool live, tied;
-    int side; /* 1 or -1 where every baseline of the group joins the two sides; otherwise 0 */
+    bool mixed; /* its own baselines are too few to tell the directions apart */
+    int side;   /* 1 or -1 where every baseline of the group joins the two sides; otherwise 0 */
 } aom_solve_node;
 
 typedef struct aom_solve_tally {
@@ -59,6 +60,7 @@ typedef struct aom_solve_block {
     aom_solve_piece *pieces;
     aom_solve_node *nodes;    /* [span][antenna][polarisation] */
     aom_solve_tally *tallies; /* [span] */
+    uint32_t *ranks;          /* [slot][antenna][polarisation]: independent parallel-hand samples */
 
     /* What the models and the data were multiplied by, to suit floats and a start from 1. */
     double model_scale, data_scale;
@@ -112,6 +114,7 @@ void aom_solve_condense(aom_solve_block *block, size_t piece);
 void aom_solve_scale(aom_solve_block *block);
 void aom_solve_find_groups(aom_solve_block *block, size_t span);
 void aom_solve_compare_directions(aom_solve_block *block, size_t span);
+void aom_solve_count_ranks(aom_solve_block *block, size_t slot);
 void aom_solve_start(aom_solve_block *block, size_t span);
 void aom_solve_find_mixed(aom_solve_block *block);
 /* Once the fit is judged: whether cross-hands measure Y's phase against X's above the noise. */

@@ -69,10 +69,10 @@ static void fill(const aom_solve_block *block, size_t span, aom_gain *gains)
         double signal = signal_of(block, node);
         gain->value = aom_scaled(node->gain, sqrt(unit));
         gain->converged = block->fit.outcome == AOM_FIT_CONVERGED;
-        gain->state = block->tallies[span].mixed ? AOM_GAIN_MIXED
-                      : node->side               ? AOM_GAIN_AMBIGUOUS
-                      : signal < faint           ? AOM_GAIN_FAINT
-                                                 : AOM_GAIN_SOLVED;
+        gain->state = node->mixed || block->tallies[span].mixed ? AOM_GAIN_MIXED
+                      : node->side                              ? AOM_GAIN_AMBIGUOUS
+                      : signal < faint                          ? AOM_GAIN_FAINT
+                                                                : AOM_GAIN_SOLVED;
         gain->weight = gain->state == AOM_GAIN_MIXED ? 0 : weight;
     }
 }
@@ -132,8 +132,9 @@ static void refer(const group *self, size_t wanted)
     size_t chosen = self->root;
     int best = -1;
     EACH_MEMBER(self, i) {
-        int merit =
-            4 * (i / 2 + 1 == wanted) + 2 * (self->gains[i].state != AOM_GAIN_FAINT) + !(i % 2);
+        aom_gain_state state = self->gains[i].state;
+        int merit = 8 * (state != AOM_GAIN_MIXED) + 4 * (i / 2 + 1 == wanted) +
+                    2 * (state != AOM_GAIN_FAINT) + !(i % 2);
         if (merit > best) {
             best = merit;
             chosen = i;

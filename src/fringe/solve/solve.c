@@ -64,6 +64,12 @@ static void survey(const job *self, aom_solve_block *block, size_t span)
     aom_solve_start(block, span);
 }
 
+static void count_ranks(const job *self, aom_solve_block *block, size_t slot)
+{
+    (void)self;
+    aom_solve_count_ranks(block, slot);
+}
+
 static void subtract(const job *self, aom_solve_block *block, size_t piece)
 {
     self->kernels->subtract(block, piece);
@@ -179,6 +185,8 @@ static int solve_batch(job *self, size_t count, aom_gain_fit *fits, aom_error *e
     for (size_t i = 0; i < count; i++)
         aom_solve_scale(&self->batch[i]);
     run(self, survey, plan->span_count);
+    if (plan->directions > 1)
+        run(self, count_ranks, plan->slots);
     for (keep_active(self, begin); self->active_count > 0; keep_active(self, go_on)) {
         int code = report(self, self->done + count - self->active_count, error);
         if (code != 0)

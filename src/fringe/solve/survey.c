@@ -1,4 +1,6 @@
 /* What the models and the flags let the data determine, found before any iteration. */
+#include <string.h>
+
 #include "fringe/numbers.h"
 #include "fringe/solve/block.h"
 
@@ -172,6 +174,78 @@ void aom_solve_compare_directions(aom_solve_block *block, size_t span)
     }
 }
 
+/* A cell has as many independent samples as it has models that differ from those before them. */
+void aom_solve_count_ranks(aom_solve_block *block, size_t slot)
+{
+    const aom_solve_plan *plan = block->plan;
+    size_t entries = aom_solve_entries(plan);
+    uint32_t *ranks = block->ranks + slot * plan->antennas * 2;
+    memset(ranks, 0, plan->antennas * 2 * sizeof *ranks);
+    for (size_t first = 0; first < 2 * (plan->antennas - 1); first++) {
+        size_t a = first / 2, p = first % 2;
+        const aom_solve_sample *tile =
+            aom_solve_tile(block, slot, a) + (p ? AOM_YY : AOM_XX) * entries;
+        for (size_t b = aom_solve_first_partner(a); b < plan->antennas;
+             b += AOM_SOLVE_LANES, tile += AOM_PRODUCTS * entries) {
+            for (size_t d = 0; d < plan->directions; d++) {
+                const aom_solve_sample *model = tile + aom_solve_model_entry(d);
+                aom_solve_lanes power = {0}, own = model[d].re * model[d].re;
+                for (size_t k = 0; k <= d; k++)
+                    power += model[k].re * model[k].re + model[k].im * model[k].im;
+                for (size_t lane = 0; lane < AOM_SOLVE_LANES && b + lane < plan->antennas; lane++) {
+                    bool differs = own[lane] > (1 - MIXED_LIKENESS) * power[lane];
+                    ranks[first] += differs;
+                    ranks[2 * (b + lane) + p] += differs;
+                }
+            }
+        }
+    }
+}
+
+/* Stops once it has enough, since a span may have very many slots. */
+static size_t rank_in(const aom_solve_block *block, size_t node, size_t first, size_t end,
+                      size_t enough)
+{
+    size_t sum = 0;
+    for (size_t slot = first; slot < end && sum < enough; slot++)
+        sum += block->ranks[slot * block->plan->antennas * 2 + node];
+    return sum;
+}
+
+/* Counts the node's gains that have no samples outside the window, and marks them if asked. */
+static size_t confined(aom_solve_block *block, const aom_solve_span *window, size_t node, bool mark)
+{
+    const aom_solve_plan *plan = block->plan;
+    size_t count = 0;
+    for (size_t d = 0; d < plan->directions; d++) {
+        for (size_t slot = window->first_slot; slot < window->end_slot;) {
+            size_t span = plan->span_of[slot * plan->directions + d];
+            const aom_solve_span *of = &plan->spans[span];
+            aom_solve_node *at = &aom_solve_nodes(block, span)[node];
+            bool within = at->live && rank_in(block, node, of->first_slot, slot, 1) == 0 &&
+                          rank_in(block, node, window->end_slot, of->end_slot, 1) == 0;
+            count += within;
+            at->mixed |= within && mark;
+            slot = of->end_slot;
+        }
+    }
+    return count;
+}
+
+/* An antenna that is nearly all flagged can have more gains than samples, however many the array
+ * has. A sample fixes two phases only up to a reflection. */
+static void find_starved(aom_solve_block *block, const aom_solve_span *window)
+{
+    const aom_solve_plan *plan = block->plan;
+    size_t enough = plan->directions * (window->end_slot - window->first_slot);
+    for (size_t node = 0; node < 2 * plan->antennas; node++) {
+        size_t rank = rank_in(block, node, window->first_slot, window->end_slot, enough);
+        size_t most = rank > 0 && plan->options.phase_only ? 2 * rank - 1 : rank;
+        if (most > 0 && most < enough && confined(block, window, node, false) > most)
+            confined(block, window, node, true);
+    }
+}
+
 void aom_solve_find_mixed(aom_solve_block *block)
 {
     const aom_solve_plan *plan = block->plan;
@@ -181,6 +255,8 @@ void aom_solve_find_mixed(aom_solve_block *block)
     for (size_t span = 0; span < plan->span_count; span++) {
         const aom_solve_span *of = &plan->spans[span];
         aom_solve_tally *tally = &block->tallies[span];
+        if (plan->directions > 1)
+            find_starved(block, of);
         live |= (uint64_t)(tally->live > 0) << of->direction;
         block->unknowns += (double)tally->unknowns;
         unknowns += (double)tally->unknowns - tally->tied; /* of the parallel hands */
