@@ -156,6 +156,28 @@ static void names_find_their_antennas_in_any_order(void **state)
     calibration_free(self);
 }
 
+static void numbers_are_names_first_and_otherwise_places(void **state)
+{
+    static const char text[] = "2 3 0\n1 2 0\n4 7 0\n3 5 0\n";
+    aom_error error;
+    test_path path = path_in(*state, "gains.txt");
+    write_file(path.text, text, strlen(text));
+    calibration *self = calibration_create((calibration_shape){.antennas = ANTENNAS});
+    assert_ok(aom_gain_table_load(path.text, &self->solution.table, &error));
+    const double products[2][6] = {{6, 10, 14, 15, 21, 35}, {10, 15, 35, 6, 14, 21}};
+    for (size_t named = 0; named < 2; named++) {
+        for (size_t a = 0; named && a < ANTENNAS; a++)
+            memcpy(self->antennas[a].name, (char[]){"3124"[a], '\0'}, 2);
+        for (size_t i = 0; i < samples(self); i++)
+            self->data.values[i] = (aom_complex){1, 0};
+        assert_ok(
+            aom_gain_table_apply(self->solution.table, 0, &self->observation, &self->data, &error));
+        for (size_t i = 0; i < samples(self); i++)
+            assert_true(self->data.values[i].re == products[named][i / AOM_PRODUCTS]);
+    }
+    calibration_free(self);
+}
+
 /* A hundredth of these intervals is less than a date in a double can tell. */
 static void solutions_of_microseconds_cover_their_own_rows(void **state)
 {
@@ -182,6 +204,7 @@ int main(void)
         cmocka_unit_test(samples_without_gains_of_one_group_are_flagged),
         cmocka_unit_test(a_table_that_falls_short_changes_nothing),
         scratch_test(names_find_their_antennas_in_any_order),
+        scratch_test(numbers_are_names_first_and_otherwise_places),
         cmocka_unit_test(solutions_of_microseconds_cover_their_own_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

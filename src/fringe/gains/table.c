@@ -96,7 +96,8 @@ int aom_gain_table_enrol(aom_gain_table *table, const char *name, uint32_t *ante
     return aom_gain_table_name(table, *antenna, name, error);
 }
 
-/* Names that are the numbers from 1 on, in any order, are those numbers. */
+/* Names that are the numbers from 1 on, in any order, are those numbers too. They stay names, for
+ * an array that has them in another order. */
 static void number_antennas(aom_gain_table *self)
 {
     uint32_t indices[AOM_MAX_ANTENNAS] = {0};
@@ -111,8 +112,8 @@ static void number_antennas(aom_gain_table *self)
     }
     for (size_t i = 0; i < self->count; i++)
         self->gains[i].antenna = indices[self->gains[i].antenna];
-    free(self->names);
-    self->names = NULL;
+    for (size_t i = 0; i < self->antennas; i++)
+        snprintf(self->names[i], sizeof *self->names, "%zu", i + 1);
     self->only_named = false;
 }
 
