@@ -328,7 +328,7 @@ static void a_bad_input_is_named_and_leaves_no_file(void **state)
         {GOOD "--gains gains.txt", "2 antennas"},
         {GOOD "--beams widths.txt", "row 2: column 1: a width of 95"},
         {GOOD "--beams pointings.txt", "1, 3 or 11 columns"},
-        {GOOD "--times 100000 --memory 8", "MiB of host memory"},
+        {GOOD "--channels 65536 --channel-width 1 --memory 1", "MiB of host memory"},
         {"layout.txt point.fits --latitude 0 --frequency 1e8 -o ./point.fits", "is an input"},
         {"layout.txt point.fits --latitude 0 --frequency 1e8 -o no/out.uvfits", "cannot create"},
     };

@@ -221,6 +221,23 @@ static void threads_change_no_bit_and_chunks_and_blocks_only_rounding(void **sta
     }
 }
 
+static void blocks_shrink_to_fit_the_memory(void **state)
+{
+    field *self = *state;
+    self->observation.antenna_count = 70;
+    self->source_count = 3;
+    self->simulation.times = 20;
+    self->simulation.noise = 0.1;
+    self->computing.threads = 1;
+    simulate(self);
+    keep(self);
+    self->computing.memory = 4 << 20;
+    assert_true(self->kept.rows * self->kept.channels * AOM_PRODUCTS * sizeof(aom_complex) >
+                self->computing.memory);
+    simulate(self);
+    assert_as_kept(self, 1e-10);
+}
+
 static void an_array_of_many_parts_is_right_in_each(void **state)
 {
     field *self = *state;
@@ -416,6 +433,7 @@ int main(void)
         field_test(every_kind_of_beam_gives_the_sum_of_all_terms, "cpu"),
         field_test(rows_come_by_time_and_then_by_pair, "cpu"),
         field_test(threads_change_no_bit_and_chunks_and_blocks_only_rounding, "cpu"),
+        field_test(blocks_shrink_to_fit_the_memory, "cpu"),
         field_test(an_array_of_many_parts_is_right_in_each, "cpu"),
         field_test(any_rows_are_predicted_with_the_uvw_that_they_have, "cpu"),
         field_test(what_is_below_the_horizon_is_counted_once, "cpu"),

@@ -58,12 +58,10 @@ static double row_bytes(const job *self)
 }
 
 /* Whole times, unless one alone is too large. */
-static size_t block_rows(const job *self)
+static size_t block_rows(const job *self, size_t bytes)
 {
-    size_t bytes = self->simulation->block_bytes;
     size_t pairs = aom_schedule_pairs(self->observation, self->simulation);
-    size_t fit = (size_t)fmax(1, (double)(bytes > 0 ? bytes : USUAL_BLOCK_BYTES) /
-                                     (row_bytes(self) + AOM_PLAN_ROW_BYTES));
+    size_t fit = (size_t)fmax(1, (double)bytes / (row_bytes(self) + AOM_PLAN_ROW_BYTES));
     return aom_min_size(self->rows, fit < pairs ? fit : fit / pairs * pairs);
 }
 
@@ -75,6 +73,18 @@ static double bytes_for(const job *self, size_t rows)
         most = fmax(most, aom_predict_bytes(self->compute, simulation->skies[i],
                                             &simulation->prediction, rows));
     return most + (double)rows * row_bytes(self);
+}
+
+/* Blocks shrink until they fit the memory that there is. */
+static int plan_blocks(const job *self, size_t *rows, aom_error *error)
+{
+    size_t wanted = self->simulation->block_bytes;
+    for (size_t bytes = wanted > 0 ? wanted : USUAL_BLOCK_BYTES;; bytes /= 2) {
+        *rows = block_rows(self, bytes);
+        int code = aom_compute_require(self->compute, bytes_for(self, *rows), 0, error);
+        if (code == 0 || *rows == 1)
+            return code;
+    }
 }
 
 /* Gains that fall short are refused before the work. The last row has the last antenna too. */
@@ -161,8 +171,8 @@ static int fill_block(job *self, aom_error *error)
 
 static int fill_blocks(job *self, aom_block_sink *sink, void *context, aom_error *error)
 {
-    size_t most = block_rows(self), channels = self->observation->channels;
-    int code = aom_compute_require(self->compute, bytes_for(self, most), 0, error);
+    size_t most = 0, channels = self->observation->channels;
+    int code = plan_blocks(self, &most, error);
     if (code == 0)
         code = aom_visibilities_create(most, channels, &self->block, error);
     if (code == 0)
