@@ -79,6 +79,35 @@ static void an_antenna_that_gives_only_noise_is_faint_and_no_reference(void **st
     calibration_free(self);
 }
 
+static void phases_do_not_depend_on_the_flux_of_the_model(void **state)
+{
+    (void)state;
+    const double factors[] = {1, 0.02, 1e-4, 1e-10, 1e6};
+    double weight = 0;
+    for (size_t i = 0; i < COUNT(factors); i++) {
+        calibration *self = calibration_create(
+            (calibration_shape){.antennas = 8, .channels = 4, .cross = 0.01, .seed = 9});
+        for (size_t k = 0; k < self->gain_count; k++)
+            self->truth[k] *= (k % 2 ? I : 1) / cabs(self->truth[k]);
+        calibration_observe(self);
+        double power = 0;
+        for (size_t k = 0; k < self->data.rows * calibration_row_samples(self); k++) {
+            power += pow(cabs(complex_of(self->data.values[k])), 2);
+            self->data.values[k] = parts_of(factors[i] * complex_of(self->data.values[k]));
+        }
+        const aom_gain_fit *fit = calibration_solve(self, (aom_solve_options){.phase_only = true});
+        assert_true(fit->outcome == AOM_FIT_CONVERGED && fit->tied &&
+                    calibration_miss(self) < 1e-4);
+        double misfit = pow(1 - factors[i], 2);
+        assert_true(fabs(fit->misfit / power - misfit) < 1e-5 * (1 + misfit));
+        for (size_t k = 0; k < self->gain_count; k++)
+            assert_int_equal(calibration_gain(self, k / 2, k % 2)->state, AOM_GAIN_SOLVED);
+        weight = i == 0 ? calibration_gain(self, 3, 0)->weight : weight;
+        assert_true(fabs(calibration_gain(self, 3, 0)->weight / weight - 1) < 1e-5);
+        calibration_free(self);
+    }
+}
+
 static void each_disconnected_group_has_a_number_and_a_reference(void **state)
 {
     (void)state;
@@ -231,6 +260,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(antennas_without_data_are_dead_and_spoil_no_other),
         cmocka_unit_test(an_antenna_that_gives_only_noise_is_faint_and_no_reference),
+        cmocka_unit_test(phases_do_not_depend_on_the_flux_of_the_model),
         cmocka_unit_test(each_disconnected_group_has_a_number_and_a_reference),
         cmocka_unit_test(proportional_models_are_mixed_and_their_sum_is_right),
         cmocka_unit_test(an_antenna_with_fewer_samples_than_gains_is_mixed_and_no_reference),

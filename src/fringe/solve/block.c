@@ -112,7 +112,8 @@ void aom_solve_scale(aom_solve_block *block)
         total->samples += piece->samples;
         total->equations += piece->equations;
     }
-    double ratio = plan->options.phase_only ? 1 : sqrt(total->data_power / total->model_power);
+    bool fixed = plan->options.phase_only && !aom_solve_is_scale_free(plan);
+    double ratio = fixed ? 1 : sqrt(total->data_power / total->model_power);
     block->model_scale = scale_for(sqrt(total->model_power / total->equations), FLOAT_ROOM);
     block->data_scale = block->model_scale * scale_for(ratio, NEAR_ONE);
     if (block->model_scale == 1 && block->data_scale == 1)

@@ -66,6 +66,7 @@ typedef struct aom_solve_block {
     double model_scale, data_scale;
     aom_solve_piece total; /* in the caller's units */
     double unknowns, first_misfit;
+    double scatter; /* the part of the last misfit that may be noise */
     aom_gain_fit fit;
 } aom_solve_block;
 
@@ -73,6 +74,12 @@ typedef struct aom_solve_block {
 static inline size_t aom_solve_model_entry(size_t direction)
 {
     return direction * (direction + 1) / 2;
+}
+
+/* Whether the gains are phases that no factor on the data would change. */
+static inline bool aom_solve_is_scale_free(const aom_solve_plan *plan)
+{
+    return plan->options.phase_only && plan->directions == 1;
 }
 
 static inline size_t aom_solve_entries(const aom_solve_plan *plan)

@@ -27,7 +27,7 @@ typedef struct group {
 static double noise_variance(const aom_solve_block *block)
 {
     double spare = block->total.samples - block->unknowns / 2;
-    return block->fit.outcome == AOM_FIT_CONVERGED && spare >= 1 ? block->fit.misfit / spare : 0;
+    return block->fit.outcome == AOM_FIT_CONVERGED && spare >= 1 ? block->scatter / spare : 0;
 }
 
 /* The weighted power that the fit gives to a node's baselines. */
@@ -51,7 +51,8 @@ bool aom_solve_is_tied(const aom_solve_block *block, size_t span)
 static void fill(const aom_solve_block *block, size_t span, aom_gain *gains)
 {
     const aom_solve_node *nodes = aom_solve_nodes(block, span);
-    double unit = block->model_scale / block->data_scale;
+    double data_scale = block->plan->options.phase_only ? block->model_scale : block->data_scale;
+    double unit = block->model_scale / data_scale;
     double faint = FAINT_DEVIATIONS * FAINT_DEVIATIONS * noise_variance(block);
     aom_gain common = aom_solve_block_extent(block, span);
     common.iterations = (uint32_t)block->fit.iterations;
@@ -65,7 +66,7 @@ static void fill(const aom_solve_block *block, size_t span, aom_gain *gains)
         gain->state = node->live ? AOM_GAIN_DIVERGED : AOM_GAIN_DEAD;
         if (!node->live || block->fit.outcome == AOM_FIT_DIVERGED)
             continue;
-        double weight = node->weight / (block->model_scale * block->data_scale);
+        double weight = node->weight / (block->model_scale * data_scale);
         double signal = signal_of(block, node);
         gain->value = aom_scaled(node->gain, sqrt(unit));
         gain->converged = block->fit.outcome == AOM_FIT_CONVERGED;

@@ -136,6 +136,18 @@ static bool go_on(aom_solve_block *block)
     return fit->outcome == AOM_FIT_UNFINISHED && fit->iterations < plan->options.iterations;
 }
 
+/* Phases alone leave a misfit wherever the model's flux is not the data's, and that is no noise.
+ * The fit has the model's own power, so the misfit gives its product with the data. */
+static void allow_for_flux(aom_solve_block *block)
+{
+    double data = block->total.data_power, model = block->total.model_power;
+    double unit = block->model_scale / block->data_scale;
+    double product = (data + unit * unit * model - block->fit.misfit) / (2 * unit);
+    block->scatter = fmax(data - product * product / model, 0);
+    if (unit != 1)
+        block->fit.misfit = data + model - 2 * product;
+}
+
 /* Gains can swing wildly for ever and stay finite. They have diverged if they end far worse than
  * they began, beyond what rounding does to a perfect start. */
 static void judge(aom_solve_block *block)
@@ -146,6 +158,9 @@ static void judge(aom_solve_block *block)
     if (fit->outcome != AOM_FIT_EMPTY &&
         (!isfinite(fit->misfit) || (fit->outcome == AOM_FIT_UNFINISHED && worse)))
         fit->outcome = AOM_FIT_DIVERGED;
+    block->scatter = fit->misfit;
+    if (fit->outcome != AOM_FIT_EMPTY && aom_solve_is_scale_free(block->plan))
+        allow_for_flux(block);
     for (size_t span = 0; span < block->plan->span_count; span++)
         fit->tied |= fit->outcome != AOM_FIT_DIVERGED && aom_solve_is_tied(block, span);
 }
