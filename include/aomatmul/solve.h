@@ -51,7 +51,7 @@ typedef enum aom_fit_outcome {
 typedef struct aom_gain_fit {
     aom_fit_outcome outcome;
     size_t iterations;
-    double change;        /* the last mean(|g' - g| / |g|) / step */
+    double change;        /* the last mean(|g' - g| / |g|) / step; more if likeness > 0.99 */
     double power, misfit; /* weighted sums of squares: of the data, and of what the fit leaves */
     double likeness;      /* of the two directions that are most alike; at 1 they are mixed */
     bool tied;            /* cross-hands measure Y's phase against X's, so only X's is made zero */

@@ -158,6 +158,23 @@ static void proportional_models_are_mixed_and_their_sum_is_right(void **state)
     calibration_free(self);
 }
 
+static void models_that_are_nearly_alike_do_not_converge_to_wrong_gains(void **state)
+{
+    (void)state;
+    calibration *self = calibration_create(
+        (calibration_shape){.antennas = 8, .channels = 8, .directions = 2, .seed = 10});
+    for (size_t i = 0; i < self->data.rows * calibration_row_samples(self); i++)
+        self->models[1].values[i] = parts_of(complex_of(self->models[0].values[i]) +
+                                             0.015 * complex_of(self->models[1].values[i]));
+    for (size_t k = 0; k < self->gain_count; k++)
+        self->truth[k] = k < 16 ? 1 + 0.05 * calibration_random(self) : 2 - self->truth[k - 16];
+    calibration_observe(self);
+    const aom_gain_fit *fit = calibration_solve(self, (aom_solve_options){0});
+    assert_true(fit->likeness > 0.999 && fit->likeness < 0.9999 && calibration_miss(self) > 0.02);
+    assert_true(fit->outcome == AOM_FIT_UNFINISHED && fit->change > AOM_SOLVE_TOLERANCE);
+    calibration_free(self);
+}
+
 /* Leaves the first antenna only its baselines to so many others, in each time. */
 static void starve(calibration *self, const char *partners)
 {
@@ -263,6 +280,7 @@ int main(void)
         cmocka_unit_test(phases_do_not_depend_on_the_flux_of_the_model),
         cmocka_unit_test(each_disconnected_group_has_a_number_and_a_reference),
         cmocka_unit_test(proportional_models_are_mixed_and_their_sum_is_right),
+        cmocka_unit_test(models_that_are_nearly_alike_do_not_converge_to_wrong_gains),
         cmocka_unit_test(an_antenna_with_fewer_samples_than_gains_is_mixed_and_no_reference),
         cmocka_unit_test(running_out_and_diverging_are_told_apart),
         cmocka_unit_test(cross_hands_fix_y_against_x_unless_noise_hides_them),

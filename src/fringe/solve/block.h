@@ -66,6 +66,7 @@ typedef struct aom_solve_block {
     double model_scale, data_scale;
     aom_solve_piece total; /* in the caller's units */
     double unknowns, first_misfit;
+    double pace;    /* how much of the usual steps are left by directions that are nearly alike */
     double scatter; /* the part of the last misfit that may be noise */
     aom_gain_fit fit;
 } aom_solve_block;

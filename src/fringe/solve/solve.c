@@ -14,6 +14,10 @@
 /* Of a batch, for each thread. Less than a quarter of this is not worth one. */
 #define THREAD_BYTES (512.0 * 1024)
 
+/* Two directions are told apart in steps as small as 1 - likeness. Under this, small steps no
+ * longer mean that the gains are near. */
+#define LEAST_UNLIKENESS 0.01
+
 typedef struct job job;
 typedef void stage(const job *self, aom_solve_block *block, size_t part);
 
@@ -108,9 +112,12 @@ static bool begin(aom_solve_block *block)
     aom_solve_find_mixed(block);
     aom_gain_fit *fit = &block->fit;
     *fit = (aom_gain_fit){.outcome = AOM_FIT_EMPTY, .power = block->total.data_power};
+    block->pace = 1;
     for (size_t span = 0; span < block->plan->span_count; span++) {
         const aom_solve_tally *tally = &block->tallies[span];
         fit->likeness = fmax(fit->likeness, tally->mixed ? 1 : tally->likeness);
+        if (!tally->mixed)
+            block->pace = fmin(block->pace, (1 - tally->likeness) / LEAST_UNLIKENESS);
         if (tally->live > 0)
             fit->outcome = AOM_FIT_UNFINISHED;
     }
@@ -128,7 +135,7 @@ static bool go_on(aom_solve_block *block)
     }
     if (fit->iterations++ == 0)
         block->first_misfit = misfit_of(block);
-    fit->change = change / live / plan->options.step;
+    fit->change = change / live / plan->options.step / block->pace;
     if (!isfinite(fit->change))
         fit->outcome = AOM_FIT_DIVERGED;
     else if (fit->change <= plan->options.tolerance)
