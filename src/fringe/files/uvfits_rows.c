@@ -24,14 +24,14 @@ static void split_baseline(parameters *row)
 
 static int read_parameters(const aom_uvfits *self, size_t row, parameters *sums, aom_error *error)
 {
+    *sums =
+        (parameters){.of[AOM_UVFITS_INTTIM] = self->has[AOM_UVFITS_INTTIM] ? 0 : self->duration};
     double stored[AOM_UVFITS_MOST_PARAMETERS];
     int status = 0;
     fits_movabs_hdu(self->fits, 1, NULL, &status);
     if (fits_read_grppar_dbl(self->fits, (long)row + 1, 1, (long)self->parameter_count, stored,
                              &status) != 0)
         return aom_fits_fail(status, 0, error);
-    *sums =
-        (parameters){.of[AOM_UVFITS_INTTIM] = self->has[AOM_UVFITS_INTTIM] ? 0 : self->duration};
     for (size_t i = 0; i < self->parameter_count; i++) {
         const aom_uvfits_parameter *each = &self->parameters[i];
         sums->of[each->meaning] += stored[i] * each->scale + each->zero;
