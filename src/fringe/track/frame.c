@@ -17,6 +17,20 @@ enum {
     RECOVERY_FRAMES = 32, /* longer than any loop's delay */
 };
 
+/* An aperture may have moved while it had no fringes, so earlier frames cannot vouch for it. Only a
+ * search goes on through short losses, or it would seldom end on flickering fringes. */
+static void forget_the_unseen(aom_tracker *self, bool regrouped)
+{
+    aom_track_state *state = &self->state;
+    for (size_t pair = 0; pair < self->info.baselines; pair++)
+        if (self->memories[pair].grace == 0)
+            self->evidence[pair] = (aom_evidence){0};
+    if (regrouped && state->certain) {
+        state->gathered = 0;
+        state->certain = false;
+    }
+}
+
 static void find_fringes(aom_tracker *self, const aom_complex *visibilities)
 {
     aom_track_state *state = &self->state;
@@ -31,8 +45,7 @@ static void find_fringes(aom_tracker *self, const aom_complex *visibilities)
     unsigned before[AOM_TRACK_MAX_APERTURES];
     memcpy(before, state->network.group, sizeof before);
     aom_network_connect(&state->network, count, self->envelopes);
-    if (memcmp(before, state->network.group, sizeof before) != 0)
-        state->certain = false;
+    forget_the_unseen(self, memcmp(before, state->network.group, sizeof before) != 0);
 }
 
 static void move(aom_tracker *self, double *steps)
