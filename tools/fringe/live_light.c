@@ -3,26 +3,13 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "fringe/numbers.h"
+#include "fringe/noise.h"
 #include "fringe/port.h"
-#include "recon/lattice/rule.h"
 
 #define USUAL_CORNER 0.4 /* a wind of 10 m/s, over an outer scale of 25 m */
 /* Of the waves, as multiples of the corner. */
 #define SLOWEST 0.02
 #define FASTEST 1000.0
-
-/* Each has its own random sequence. */
-enum {
-    FOR_NOISE,
-    FOR_WAVES
-};
-
-/* Over 0, and up to 1. */
-static double uniform(const live_light *self, int purpose, uint64_t index)
-{
-    return (double)((aom_rule_draw(aom_rule_draw(self->seed, purpose), index) >> 11) + 1) * 0x1p-53;
-}
 
 /* A von Karman layer in the wind gives a spectrum (f^2 + corner^2)^(-4/3). Each wave lies anywhere
  * in its own interval of log f, so that the sum never repeats and no two apertures keep in step. */
@@ -32,10 +19,12 @@ static void draw_waves(live_light *self, size_t aperture, double deviation, doub
     double variance = 0;
     for (size_t i = 0; i < LIVE_WAVES; i++) {
         uint64_t index = 2 * (aperture * LIVE_WAVES + i);
-        double place = ((double)i + uniform(self, FOR_WAVES, index)) / LIVE_WAVES;
+        double place =
+            ((double)i + aom_draw_uniform(self->seed, AOM_DRAW_ATMOSPHERE, index)) / LIVE_WAVES;
         double f = SLOWEST * pow(FASTEST / SLOWEST, place), power = f * pow(1 + f * f, -4.0 / 3);
-        waves[i] = (live_wave){sqrt(2 * power), 2 * M_PI * f * corner,
-                               2 * M_PI * uniform(self, FOR_WAVES, index + 1)};
+        waves[i] =
+            (live_wave){sqrt(2 * power), 2 * M_PI * f * corner,
+                        2 * M_PI * aom_draw_uniform(self->seed, AOM_DRAW_ATMOSPHERE, index + 1)};
         variance += power;
     }
     for (size_t i = 0; i < LIVE_WAVES; i++)
@@ -125,14 +114,6 @@ static aom_complex fringe_of(const aom_observation *observation, size_t channel,
                      2 * M_PI * observation->frequencies[channel] * delay);
 }
 
-static aom_complex noise_of(const live_light *self, uint64_t sample)
-{
-    if (self->noise == 0)
-        return (aom_complex){0};
-    return aom_polar(self->noise * sqrt(-2 * log(uniform(self, FOR_NOISE, 2 * sample))),
-                     2 * M_PI * uniform(self, FOR_NOISE, 2 * sample + 1));
-}
-
 void live_light_expose(const live_light *light, uint64_t frame, const aom_complex *source,
                        const double *paths, float *seen)
 {
@@ -143,7 +124,7 @@ void live_light_expose(const live_light *light, uint64_t frame, const aom_comple
         for (size_t b = a + 1; b < count; b++) {
             bool lit = ((dark >> a | dark >> b) & 1) == 0;
             for (size_t c = 0; c < channels; c++, source++) {
-                aom_complex value = noise_of(light, sample++);
+                aom_complex value = aom_draw_noise(light->seed, light->noise, sample++);
                 aom_complex fringe = fringe_of(light->observation, c, paths[a] - paths[b]);
                 value = lit ? aom_plus(value, aom_times(*source, fringe)) : value;
                 *seen++ = (float)value.re;

@@ -2,13 +2,12 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "fringe/numbers.h"
+#include "fringe/noise.h"
 #include "fringe/predict/beams.h"
 #include "fringe/predict/predict.h"
 #include "fringe/predict/schedule.h"
 #include "fringe/visibility.h"
 #include "recon/compute.h"
-#include "recon/lattice/rule.h"
 
 #define USUAL_BLOCK_BYTES ((size_t)256 << 20)
 #define MOST_VISIBILITIES 1e15
@@ -122,15 +121,6 @@ static int add_sky(job *self, size_t index, aom_error *error)
     return code;
 }
 
-/* Drawn from the sample's place in the whole, so that blocks and threads do not change it. */
-static aom_complex noise_of(const aom_simulation *simulation, uint64_t sample)
-{
-    uint64_t key = aom_rule_draw(simulation->seed, 0);
-    double size = (double)((aom_rule_draw(key, 2 * sample) >> 11) + 1) * 0x1p-53;
-    double turn = (double)(aom_rule_draw(key, 2 * sample + 1) >> 11) * 0x1p-53;
-    return aom_polar(simulation->noise * sqrt(-2 * log(size)), 2 * M_PI * turn);
-}
-
 static void finish_row(void *context, size_t row, int thread)
 {
     (void)thread;
@@ -143,7 +133,8 @@ static void finish_row(void *context, size_t row, int thread)
             values[i] = (aom_complex){0};
         else if (self->simulation->noise > 0)
             values[i] =
-                aom_plus(values[i], noise_of(self->simulation, (self->first + row) * count + i));
+                aom_plus(values[i], aom_draw_noise(self->simulation->seed, self->simulation->noise,
+                                                   (self->first + row) * count + i));
     }
     /* What a correlator gives for an antenna with itself is Hermitian, noise and all. */
     if (self->block.baselines[row].first != self->block.baselines[row].second)
