@@ -13,10 +13,6 @@
 #define LAUNCH_TIME (180 * AOM_SECOND)
 #define POLL_TIME (5 * AOM_MS)
 
-enum {
-    QUOTED_BYTES = 800
-};
-
 int rig_daemon_configure(rig_daemon *daemon, const rig_scratch *scratch, const char *name,
                          const char *loops, aom_error *error)
 {
@@ -38,18 +34,9 @@ char *rig_daemon_log(const rig_daemon *daemon)
     return rig_read_text(daemon->log.text);
 }
 
-/* The end of a log is where the cause is. */
 static int explain_exit(const rig_daemon *daemon, aom_error *error)
 {
-    char *log = rig_daemon_log(daemon);
-    size_t end = log ? strlen(log) : 0;
-    while (end > 0 && log[end - 1] == '\n')
-        log[--end] = '\0';
-    const char *tail = end > 0 ? log + (end > QUOTED_BYTES ? end - QUOTED_BYTES : 0) : "(empty)";
-    int code = aom_fail(error, ECHILD, "aomatmuld exited with status %d; its log ends:\n%s",
-                        daemon->process.status, tail);
-    free(log);
-    return code;
+    return rig_process_explain(&daemon->process, "aomatmuld", daemon->log.text, error);
 }
 
 int rig_daemon_check(rig_daemon *daemon, aom_error *error)

@@ -15,6 +15,10 @@
 #define GRACE (10 * AOM_SECOND)
 
 enum {
+    QUOTED_BYTES = 800
+};
+
+enum {
     CANNOT_RUN = 127,
     KILLED = 128
 };
@@ -124,6 +128,20 @@ int rig_process_stop(rig_process *process)
         rig_process_wait(process, AOM_NEVER);
     }
     return process->status;
+}
+
+int rig_process_explain(const rig_process *process, const char *name, const char *log,
+                        aom_error *error)
+{
+    char *text = rig_read_text(log);
+    size_t end = text ? strlen(text) : 0;
+    while (end > 0 && text[end - 1] == '\n')
+        text[--end] = '\0';
+    const char *tail = end > 0 ? text + (end > QUOTED_BYTES ? end - QUOTED_BYTES : 0) : "(empty)";
+    int code = aom_fail(error, ECHILD, "%s exited with status %d; its log ends:\n%s", name,
+                        process->status, tail);
+    free(text);
+    return code;
 }
 
 static int capture(const char *const *argv, int64_t timeout_ns, int out, int err,

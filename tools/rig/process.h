@@ -28,6 +28,9 @@ bool rig_process_wait(rig_process *process, int64_t timeout_ns);
 void rig_process_signal(const rig_process *process, int number);
 /* SIGTERM, and SIGKILL if that is not heeded within ten seconds. Returns the status. */
 int rig_process_stop(rig_process *process);
+/* Fails with the status of one that has ended, and the end of its log, where the cause is. */
+int rig_process_explain(const rig_process *process, const char *name, const char *log,
+                        aom_error *error);
 
 typedef struct rig_output {
     int status;

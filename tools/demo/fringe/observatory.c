@@ -25,8 +25,7 @@
         "--channels", "8", "--channel-width", "3e12"
 
 enum {
-    LINE = 100,
-    QUOTED_BYTES = 800
+    LINE = 100
 };
 
 /* As it would be typed in the scratch folder, and without the options that name it. */
@@ -58,16 +57,10 @@ static int launch(demo_observatory *self, rig_process *process, const char *log,
     return rig_process_start(process, argv, FILE_IN(self, log), error);
 }
 
-static int explain(const demo_observatory *self, const char *what, const rig_process *process,
-                   const char *log, aom_error *error)
+static int explain_tracker(const demo_observatory *self, aom_error *error)
 {
-    char *said = rig_read_text(FILE_IN(self, log));
-    size_t end = said ? strlen(said) : 0;
-    int code =
-        aom_fail(error, ECHILD, "%s ended with status %d; it said:\n%s", what, process->status,
-                 said ? said + (end > QUOTED_BYTES ? end - QUOTED_BYTES : 0) : "");
-    free(said);
-    return code;
+    return rig_process_explain(&self->tracker, "aomatmul-fringe track", FILE_IN(self, TRACKER_LOG),
+                               error);
 }
 
 static uint64_t frames_answered(const demo_observatory *self)
@@ -83,7 +76,7 @@ static uint64_t frames_answered(const demo_observatory *self)
 static int check_servers(demo_observatory *self, aom_error *error)
 {
     if (rig_process_wait(&self->tracker, 0))
-        return explain(self, "aomatmul-fringe track", &self->tracker, TRACKER_LOG, error);
+        return explain_tracker(self, error);
     return rig_daemon_check(&self->daemon, error);
 }
 
@@ -104,7 +97,7 @@ static int run(demo_observatory *self, const char *const *argv, aom_error *error
             code = aom_fail(error, ETIMEDOUT, "%s gets nowhere", what.text);
     }
     if (rig_process_stop(&self->instrument) != 0 && code == 0)
-        code = explain(self, what.text, &self->instrument, OTHER_LOG, error);
+        code = rig_process_explain(&self->instrument, what.text, FILE_IN(self, OTHER_LOG), error);
     return code;
 }
 
@@ -206,8 +199,7 @@ int demo_observatory_observe(demo_observatory *observatory, demo_pistons *piston
 int demo_observatory_stop(demo_observatory *observatory, aom_error *error)
 {
     if (rig_process_stop(&observatory->tracker) != 0)
-        return explain(observatory, "aomatmul-fringe track", &observatory->tracker, TRACKER_LOG,
-                       error);
+        return explain_tracker(observatory, error);
     return rig_daemon_stop(&observatory->daemon, error);
 }
 
