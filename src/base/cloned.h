@@ -9,4 +9,7 @@
 #define AOM_CLONED
 #endif
 
+/* For what those call, so that each copy compiles it for its own instruction set. */
+#define AOM_INLINED static inline __attribute__((always_inline))
+
 #endif

@@ -7,6 +7,7 @@
 #include <aomatmul/visibility.h>
 
 #define AOM_DEGREE (M_PI / 180)
+#define AOM_DAY 86400.0
 
 static inline aom_complex aom_plus(aom_complex a, aom_complex b)
 {

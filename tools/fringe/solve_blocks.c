@@ -8,6 +8,7 @@
 
 #include "base/memory.h"
 #include "fringe/gains/save.h"
+#include "fringe/predict/predict.h"
 #include "fringe/solve/solve.h"
 #include "recon/compute.h"
 
@@ -116,8 +117,8 @@ static int read_rows(const work *self, aom_uvfits *file, const aom_visibilities 
     for (size_t t = self->begin; code == 0 && t < self->end; t++) {
         size_t before = solve_times_rows(times, self->begin, t);
         aom_visibilities rest = solve_rows_of(block, before, block->rows - before);
-        double done = stretch.done + stretch.share * (double)before / (double)block->rows;
-        code = aom_compute_report(self->compute, stretch.stage, (size_t)done, stretch.total, error);
+        code =
+            aom_stretch_report(self->compute, &stretch, (double)before, (double)block->rows, error);
         if (code == 0)
             code = solve_times_read(times, t, t + 1, file, &rest, error);
     }

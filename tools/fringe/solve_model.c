@@ -3,7 +3,6 @@
 
 #include "base/memory.h"
 #include "fringe/files/table.h"
-#include "fringe/gains/table.h"
 #include "fringe/numbers.h"
 #include "fringe/solve_job.h"
 #include "recon/compute.h"

@@ -10,9 +10,8 @@
 #include "fringe/track/network.h"
 #include "fringe/track_model.h"
 
-#define DAY 86400.0
 #define UNIX_EPOCH 40587.0 /* as a modified Julian date */
-#define SAME_TIME (1e-3 / DAY)
+#define SAME_TIME (1e-3 / AOM_DAY)
 
 enum {
     MOST_SAMPLES = 1 << 24,
@@ -21,7 +20,7 @@ enum {
 
 static double date_now(void)
 {
-    return UNIX_EPOCH + (double)aom_clock_read(CLOCK_REALTIME) / AOM_SECOND / DAY;
+    return UNIX_EPOCH + (double)aom_clock_read(CLOCK_REALTIME) / AOM_SECOND / AOM_DAY;
 }
 
 static size_t nearest(const track_model *self, double date)
@@ -63,8 +62,8 @@ static int find_dates(track_model *self, aom_uvfits *file, aom_error *error)
         if (code != 0)
             return code;
         for (size_t i = 0; i < count; i++) {
-            dates[first + i] = aom_uvfits_observation(file)->date + block[i].time / DAY;
-            self->reach = fmax(self->reach, block[i].duration / DAY);
+            dates[first + i] = aom_uvfits_observation(file)->date + block[i].time / AOM_DAY;
+            self->reach = fmax(self->reach, block[i].duration / AOM_DAY);
         }
     }
     qsort(dates, rows, sizeof *dates, by_value);
@@ -91,7 +90,7 @@ static bool take_row(track_model *self, double start, const aom_visibilities *bl
     if (pair->first == pair->second)
         return false;
     size_t place = aom_pair_index(self->tracking.apertures, pair->first, pair->second);
-    aom_complex *to = self->values + nearest(self, start + pair->time / DAY) * self->samples +
+    aom_complex *to = self->values + nearest(self, start + pair->time / AOM_DAY) * self->samples +
                       place * block->channels;
     bool lit = false;
     for (size_t c = 0; c < block->channels; c++) {

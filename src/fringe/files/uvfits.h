@@ -8,8 +8,7 @@
 
 #include "array/draft.h"
 #include "fringe/files/table.h"
-
-#define AOM_DAY 86400.0
+#include "fringe/numbers.h"
 
 enum {
     AOM_UVFITS_XX = -5, /* on the STOKES axis; YY, XY and YX count down from it */

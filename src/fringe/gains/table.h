@@ -5,8 +5,7 @@
 #include <aomatmul/gains.h>
 
 #include "base/error.h"
-
-#define AOM_DAY 86400.0
+#include "fringe/numbers.h"
 
 typedef char aom_antenna_name[sizeof((aom_antenna *)0)->name];
 

@@ -50,9 +50,7 @@ static size_t task_count(const job *self)
 static int report(job *self, double of_chunk)
 {
     double share = (self->items_done + of_chunk * self->chunk_items) / fmax(self->items, 1);
-    return aom_compute_report(self->compute, self->stretch.stage,
-                              (size_t)(self->stretch.done + share * self->stretch.share),
-                              self->stretch.total, self->error);
+    return aom_stretch_report(self->compute, &self->stretch, share, 1, self->error);
 }
 
 static void add_emitters(const job *self, const aom_terms *terms)

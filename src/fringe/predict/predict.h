@@ -4,12 +4,7 @@
 
 #include <aomatmul/simulate.h>
 
-/* How progress is shown: this prediction takes it from `done` to `done + share` of `total`. */
-typedef struct aom_stretch {
-    const char *stage;
-    double done, share;
-    size_t total;
-} aom_stretch;
+#include "fringe/stretch.h"
 
 /* What a prediction of so many visibilities takes beside them. */
 double aom_predict_bytes(const aom_compute *compute, const aom_sky *sky,

@@ -9,7 +9,6 @@
 #include "fringe/numbers.h"
 #include "fringe/predict/terms.h"
 
-#define INLINE static inline __attribute__((always_inline))
 #define PADDING 16
 #define TILE (AOM_TILE * sizeof(double) / sizeof(real))
 #define ABREAST 4
@@ -44,7 +43,7 @@ _Static_assert(sizeof(phasors) == sizeof(aom_phasors), "the room is for either p
 #define ROUNDER 0x1.8p52
 
 /* In one loop, the call would be conditional, and not vectorised. */
-INLINE void exponentiate(strip *values, size_t length)
+AOM_INLINED void exponentiate(strip *values, size_t length)
 {
     strip found;
     for (size_t i = 0; i < length; i++)
@@ -56,7 +55,7 @@ INLINE void exponentiate(strip *values, size_t length)
 }
 
 /* Nothing comes from behind, where l and m alone would put a second lobe. */
-INLINE void fill_beam(const aom_taper *taper, const directions *to, size_t length, strip *beam)
+AOM_INLINED void fill_beam(const aom_taper *taper, const directions *to, size_t length, strip *beam)
 {
     const aom_bearing *axis = &taper->pointing;
     for (size_t i = 0; i < length; i++) {
@@ -70,8 +69,8 @@ INLINE void fill_beam(const aom_taper *taper, const directions *to, size_t lengt
     exponentiate(beam, length);
 }
 
-INLINE void fill_station(const double uvw[3], double per_metre, const directions *to, size_t length,
-                         phasors *seen)
+AOM_INLINED void fill_station(const double uvw[3], double per_metre, const directions *to,
+                              size_t length, phasors *seen)
 {
     double u = uvw[0] * per_metre, v = uvw[1] * per_metre, w = uvw[2] * per_metre;
     for (size_t i = 0; i < length; i++) {
@@ -133,8 +132,8 @@ static void fill_tile(tile *self, double frequency, const aom_emitter *emitters,
     }
 }
 
-INLINE void fill_envelope(const tile *self, const aom_station *a, const aom_station *b,
-                          strip *envelope)
+AOM_INLINED void fill_envelope(const tile *self, const aom_station *a, const aom_station *b,
+                               strip *envelope)
 {
     real u = (real)(a->uvw[0] - b->uvw[0]), v = (real)(a->uvw[1] - b->uvw[1]);
     for (size_t i = 0; i < self->length / LANES; i++) {
@@ -145,7 +144,7 @@ INLINE void fill_envelope(const tile *self, const aom_station *a, const aom_stat
     exponentiate(envelope, self->length);
 }
 
-INLINE double total(const lanes *sum)
+AOM_INLINED double total(const lanes *sum)
 {
     typedef real quarter __attribute__((vector_size(16)));
     quarter parts[4];
@@ -157,7 +156,7 @@ INLINE double total(const lanes *sum)
     return all;
 }
 
-INLINE void add_links(const aom_terms *terms, const tile *self, int planes, bool gaussian)
+AOM_INLINED void add_links(const aom_terms *terms, const tile *self, int planes, bool gaussian)
 {
     const aom_part *part = terms->part;
     const phasors *seen = terms->phasors;
@@ -189,7 +188,7 @@ INLINE void add_links(const aom_terms *terms, const tile *self, int planes, bool
 
 /* Unpolarised points, for up to ABREAST links from `j` that share their first station: its phasors
  * are loaded and weighted once for all. Returns how many. */
-INLINE size_t add_points(const aom_terms *terms, const tile *self, size_t j)
+AOM_INLINED size_t add_points(const aom_terms *terms, const tile *self, size_t j)
 {
     const aom_link *links = terms->part->links + j;
     const phasors *seen = terms->phasors, *a = &seen[links->first], *b[ABREAST];

@@ -6,8 +6,6 @@
 #include "base/memory.h"
 #include "fringe/solve/block.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
 /* Of each diagonal element. It keeps Cholesky's method stable where samples are fewer than
  * directions, and is far below a float's rounding. */
 #define RIDGE 1e-12
@@ -34,7 +32,7 @@ typedef struct cell {
 #define ONLY(where, lanes) ((four)((mask)(lanes) & (where)))
 
 /* With the antennas exchanged, XY and YX change places and all is conjugated. */
-INLINE void load(value *to, const aom_complex *from, bool turned)
+AOM_INLINED void load(value *to, const aom_complex *from, bool turned)
 {
     size_t xy = turned ? AOM_YX : AOM_XY, yx = turned ? AOM_XY : AOM_YX;
     to->re = (four){from[AOM_XX].re, from[xy].re, from[yx].re, from[AOM_YY].re};
@@ -43,13 +41,13 @@ INLINE void load(value *to, const aom_complex *from, bool turned)
         to->im = -to->im;
 }
 
-INLINE void load_weights(four *to, const float *from, bool turned)
+AOM_INLINED void load_weights(four *to, const float *from, bool turned)
 {
     *to = (four){from[AOM_XX], from[turned ? AOM_YX : AOM_XY], from[turned ? AOM_XY : AOM_YX],
                  from[AOM_YY]};
 }
 
-INLINE void add_sample(cell *self, const aom_gain_problem *problem, size_t at, bool turned)
+AOM_INLINED void add_sample(cell *self, const aom_gain_problem *problem, size_t at, bool turned)
 {
     size_t directions = problem->directions;
     value columns[MOST_COLUMNS];
@@ -80,7 +78,7 @@ INLINE void add_sample(cell *self, const aom_gain_problem *problem, size_t at, b
     }
 }
 
-INLINE void gather(cell *self, const aom_solve_block *block, size_t number)
+AOM_INLINED void gather(cell *self, const aom_solve_block *block, size_t number)
 {
     const aom_solve_plan *plan = block->plan;
     const aom_visibilities *data = plan->problem->data;
@@ -98,7 +96,7 @@ INLINE void gather(cell *self, const aom_solve_block *block, size_t number)
 }
 
 /* In place. The data's own diagonal element is left as what the models cannot explain. */
-INLINE void factorise(cell *self, size_t directions)
+AOM_INLINED void factorise(cell *self, size_t directions)
 {
     for (size_t k = 0; k < directions; k++)
         self->sums[aom_solve_model_entry(k) + k].re *= 1 + RIDGE;
@@ -120,8 +118,8 @@ INLINE void factorise(cell *self, size_t directions)
 
 /* Data that are zero throughout were lost, not measured: fitting them would drive a gain to zero
  * for ever. */
-INLINE void store(cell *self, const aom_solve_plan *plan, aom_solve_sample *tile, size_t lane,
-                  aom_solve_piece *piece)
+AOM_INLINED void store(cell *self, const aom_solve_plan *plan, aom_solve_sample *tile, size_t lane,
+                       aom_solve_piece *piece)
 {
     size_t directions = plan->directions, stored = aom_solve_model_entry(directions) + directions;
     four data = self->sums[stored].re, models = {0};

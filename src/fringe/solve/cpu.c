@@ -5,7 +5,6 @@
 #include "fringe/numbers.h"
 #include "fringe/solve/kernels.h"
 
-#define INLINE static inline __attribute__((always_inline))
 #define LANES AOM_SOLVE_LANES
 
 typedef aom_solve_lanes lanes;
@@ -16,13 +15,13 @@ typedef struct single {
     float re, im;
 } single;
 
-INLINE single gain_of(const sample *narrow, size_t antenna, size_t polarisation)
+AOM_INLINED single gain_of(const sample *narrow, size_t antenna, size_t polarisation)
 {
     const sample *at = &narrow[antenna / LANES * 2 + polarisation];
     return (single){at->re[antenna % LANES], at->im[antenna % LANES]};
 }
 
-INLINE float total(const lanes *of)
+AOM_INLINED float total(const lanes *of)
 {
     _Static_assert(LANES == 8, "this adds eight");
     return (((*of)[0] + (*of)[4]) + ((*of)[1] + (*of)[5])) +
@@ -30,8 +29,8 @@ INLINE float total(const lanes *of)
 }
 
 /* Each direction is the first to reach the sample of its own index. */
-INLINE void subtract_product(sample *entries, size_t directions, size_t direction, single first,
-                             const sample *second)
+AOM_INLINED void subtract_product(sample *entries, size_t directions, size_t direction,
+                                  single first, const sample *second)
 {
     const sample *model = entries + aom_solve_model_entry(direction);
     const sample *data = entries + aom_solve_model_entry(directions);
@@ -76,9 +75,9 @@ AOM_CLONED static void subtract(aom_solve_block *block, size_t piece)
 
 /* With z the sum of R' conj(M), and R' = R + g_a M conj(g_b), the first antenna's numerator gains
  * z g_b, and the second's conj(z) g_a. */
-INLINE void solve_product(const sample *model, const sample *residual, size_t count, single first,
-                          const sample *second, aom_solve_sums *of_first, aom_solve_sums *of_second,
-                          bool cross)
+AOM_INLINED void solve_product(const sample *model, const sample *residual, size_t count,
+                               single first, const sample *second, aom_solve_sums *of_first,
+                               aom_solve_sums *of_second, bool cross)
 {
     lanes re = {0}, im = {0}, power = {0};
     for (size_t k = 0; k < count; k++) {

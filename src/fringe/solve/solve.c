@@ -189,11 +189,10 @@ static void keep_active(job *self, bool (*wanted)(aom_solve_block *))
 
 static int report(const job *self, size_t blocks, aom_error *error)
 {
-    const aom_stretch *of = &self->stretch;
-    if (!of->stage)
-        return aom_compute_report(self->compute, "solving", blocks, self->plan.blocks, error);
-    double done = of->done + of->share * (double)blocks / (double)self->plan.blocks;
-    return aom_compute_report(self->compute, of->stage, (size_t)done, of->total, error);
+    size_t all = self->plan.blocks;
+    aom_stretch stretch =
+        self->stretch.stage ? self->stretch : (aom_stretch){"solving", 0, (double)all, all};
+    return aom_stretch_report(self->compute, &stretch, (double)blocks, (double)all, error);
 }
 
 static int solve_batch(job *self, size_t count, aom_gain_fit *fits, aom_error *error)

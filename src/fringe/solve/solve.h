@@ -4,7 +4,7 @@
 
 #include <aomatmul/solve.h>
 
-#include "fringe/predict/predict.h"
+#include "fringe/stretch.h"
 
 /* About what solving takes beside the visibilities. plan.h says what a slot is. */
 double aom_solve_bytes(const aom_compute *compute, size_t antennas, size_t directions, size_t slots,

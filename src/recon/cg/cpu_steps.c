@@ -3,8 +3,6 @@
 
 #include "base/cloned.h"
 
-#define INLINED static inline __attribute__((always_inline))
-
 /* Systems whose sums along a sparse row stay in registers. */
 #define LANES 16
 
@@ -12,13 +10,13 @@ typedef struct span {
     size_t first, end, width;
 } span;
 
-INLINED double factor_at(const double *factors, size_t i)
+AOM_INLINED double factor_at(const double *factors, size_t i)
 {
     return factors ? factors[i] : 1;
 }
 
-INLINED void multiply_lanes(const aom_cg_operator *a, size_t i, size_t width, size_t lanes,
-                            const double *in, double *out)
+AOM_INLINED void multiply_lanes(const aom_cg_operator *a, size_t i, size_t width, size_t lanes,
+                                const double *in, double *out)
 {
     double sums[LANES] = {0};
     for (size_t k = a->starts[i]; k < a->starts[i + 1]; k++) {
@@ -31,8 +29,8 @@ INLINED void multiply_lanes(const aom_cg_operator *a, size_t i, size_t width, si
         out[s] = sums[s];
 }
 
-INLINED void multiply_row(const aom_cg_operator *a, size_t i, size_t width, const double *in,
-                          double *out)
+AOM_INLINED void multiply_row(const aom_cg_operator *a, size_t i, size_t width, const double *in,
+                              double *out)
 {
     size_t s = 0;
     for (; s + LANES <= width; s += LANES)
@@ -43,8 +41,8 @@ INLINED void multiply_row(const aom_cg_operator *a, size_t i, size_t width, cons
         multiply_lanes(a, i, width, 1, in + s, out + i * width + s);
 }
 
-INLINED void residual(const aom_cg_work *work, span at, double *restrict rr, double *restrict zr,
-                      double *restrict bb)
+AOM_INLINED void residual(const aom_cg_work *work, span at, double *restrict rr,
+                          double *restrict zr, double *restrict bb)
 {
     const aom_cg_plan *plan = work->plan;
     for (size_t i = at.first; i < at.end; i++) {
@@ -61,7 +59,7 @@ INLINED void residual(const aom_cg_work *work, span at, double *restrict rr, dou
 }
 
 /* With a history of one, p is its own previous direction. */
-INLINED void update_p(const aom_cg_work *work, size_t slot, span at)
+AOM_INLINED void update_p(const aom_cg_work *work, size_t slot, span at)
 {
     const double *previous = work->p[aom_cg_slot_before(work->plan, slot)];
     double *p = work->p[slot];
@@ -72,7 +70,7 @@ INLINED void update_p(const aom_cg_work *work, size_t slot, span at)
     }
 }
 
-INLINED void part1(const aom_cg_work *work, size_t slot, span at, double *restrict qp)
+AOM_INLINED void part1(const aom_cg_work *work, size_t slot, span at, double *restrict qp)
 {
     const aom_cg_plan *plan = work->plan;
     for (size_t i = at.first; i < at.end; i++) {
@@ -85,8 +83,8 @@ INLINED void part1(const aom_cg_work *work, size_t slot, span at, double *restri
     }
 }
 
-INLINED void part2(const aom_cg_work *work, size_t slot, span at, double *restrict rr,
-                   double *restrict zr)
+AOM_INLINED void part2(const aom_cg_work *work, size_t slot, span at, double *restrict rr,
+                       double *restrict zr)
 {
     const aom_cg_plan *plan = work->plan;
     const double *alpha = work->alphas + slot * at.width;
@@ -102,7 +100,7 @@ INLINED void part2(const aom_cg_work *work, size_t slot, span at, double *restri
     }
 }
 
-INLINED void update_x(const aom_cg_work *work, size_t slots, span at)
+AOM_INLINED void update_x(const aom_cg_work *work, size_t slots, span at)
 {
     for (size_t i = at.first; i < at.end; i++) {
         double *restrict x = work->plan->x + i * at.width;
@@ -114,7 +112,7 @@ INLINED void update_x(const aom_cg_work *work, size_t slots, span at)
     }
 }
 
-INLINED void take(const aom_cg_work *work, aom_cg_step step, size_t slot, span at, double *sums)
+AOM_INLINED void take(const aom_cg_work *work, aom_cg_step step, size_t slot, span at, double *sums)
 {
     for (size_t k = 0; k < AOM_CG_MOST_SUMS * at.width; k++)
         sums[k] = 0;
