@@ -12,15 +12,10 @@
 
 #define invert(status, ...) run_expecting(status, RIG_ARGV("aomatmul-recon", "invert", __VA_ARGS__))
 
-static int enter(void **state)
-{
-    return scene_setup(state) || chdir(((scene *)*state)->scratch.files);
-}
-
 static int leave(void **state)
 {
     table_free_all();
-    return chdir("/") || scene_teardown(state);
+    return scene_leave(state);
 }
 
 static table save(const char *name, table values, aom_shape shape)
@@ -220,7 +215,7 @@ static void long_work_shows_progress_and_stops_on_ctrl_c(void **state)
     assert_int_equal(files_matching(self, "cm.fits*", NULL), 0);
 }
 
-#define in_scene(test) cmocka_unit_test_setup_teardown(test, enter, leave)
+#define in_scene(test) cmocka_unit_test_setup_teardown(test, scene_enter, leave)
 
 int main(void)
 {

@@ -232,29 +232,27 @@ static void by_the_clock_it_outlives_its_streams_and_stops_at_sigint(void **stat
     aom_array_free(&record);
 }
 
-static void refuses(int status, const char *cause, const char *const *argv)
-{
-    assert_contains(run_expecting(status, argv).err, cause);
-}
-
 static void what_cannot_be_played_is_refused_before_any_stream_is_made(void **state)
 {
     station *self = *state;
-    refuses(2, "--piston needs --live", STATION_SIMULATE(self, "-o", "a.uvfits", "--piston", "1"));
-    refuses(2, "--output is for a UVFITS file", LIVE(self, "-o", "a.uvfits"));
-    refuses(2, "no --autocorrelations", LIVE(self, "--autocorrelations"));
-    refuses(2, "needs APERTURE,FRAME,UM, not \"1,2\"", LIVE(self, "--jump", "1,2"));
-    refuses(2, "needs APERTURE,FRAME,FRAMES", LIVE(self, "--dark", "1,2,3,4"));
-    refuses(2, "numbered 1 to 4", LIVE(self, "--jump", "5,2,1"));
-    refuses(2, "frames are whole numbers", LIVE(self, "--dark", "1,2.5,3"));
-    refuses(2, "--delay must be from 1 to 16", LIVE(self, "--delay", "0"));
-    refuses(2, "both the visibilities and the commands", LIVE(self, "--commands", "fringes"));
-    refuses(2, "both the visibilities and the answers", LIVE(self, "--lock-step", "fringes"));
-    refuses(2, "--record needs --times", LIVE(self, "--record", "a.fits"));
-    refuses(1, "is an input", LIVE(self, "--times", "2", "--record", self->sky.text));
-    refuses(1, "below the horizon", LIVE(self, "--lst", "180"));
+    station_refuses(2, "--piston needs --live",
+                    STATION_SIMULATE(self, "-o", "a.uvfits", "--piston", "1"));
+    station_refuses(2, "--output is for a UVFITS file", LIVE(self, "-o", "a.uvfits"));
+    station_refuses(2, "no --autocorrelations", LIVE(self, "--autocorrelations"));
+    station_refuses(2, "needs APERTURE,FRAME,UM, not \"1,2\"", LIVE(self, "--jump", "1,2"));
+    station_refuses(2, "needs APERTURE,FRAME,FRAMES", LIVE(self, "--dark", "1,2,3,4"));
+    station_refuses(2, "numbered 1 to 4", LIVE(self, "--jump", "5,2,1"));
+    station_refuses(2, "frames are whole numbers", LIVE(self, "--dark", "1,2.5,3"));
+    station_refuses(2, "--delay must be from 1 to 16", LIVE(self, "--delay", "0"));
+    station_refuses(2, "both the visibilities and the commands",
+                    LIVE(self, "--commands", "fringes"));
+    station_refuses(2, "both the visibilities and the answers",
+                    LIVE(self, "--lock-step", "fringes"));
+    station_refuses(2, "--record needs --times", LIVE(self, "--record", "a.fits"));
+    station_refuses(1, "is an input", LIVE(self, "--times", "2", "--record", self->sky.text));
+    station_refuses(1, "below the horizon", LIVE(self, "--lst", "180"));
     write_file(self->layout.text, "0 0 0\n", 6);
-    refuses(1, "from 2 to 64 apertures", LIVE(self, "--times", "2"));
+    station_refuses(1, "from 2 to 64 apertures", LIVE(self, "--times", "2"));
     aom_stream *stream = NULL;
     assert_int_equal(aom_stream_open(NULL, "fringes", &stream, NULL), ENOENT);
 }

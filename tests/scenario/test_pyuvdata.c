@@ -33,16 +33,6 @@ enum {
     SAMPLES
 };
 
-static int enter(void **state)
-{
-    return scene_setup(state) || chdir(((scene *)*state)->scratch.files);
-}
-
-static int leave(void **state)
-{
-    return chdir("/") || scene_teardown(state);
-}
-
 static test_path find_python(void)
 {
     const char *folder = getenv("AOMATMUL_TEST_PYUVDATA");
@@ -240,8 +230,8 @@ static void what_pyuvdata_writes_is_read(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(pyuvdata_reads_what_is_simulated, enter, leave),
-        cmocka_unit_test_setup_teardown(what_pyuvdata_writes_is_read, enter, leave),
+        cmocka_unit_test_setup_teardown(pyuvdata_reads_what_is_simulated, scene_enter, scene_leave),
+        cmocka_unit_test_setup_teardown(what_pyuvdata_writes_is_read, scene_enter, scene_leave),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -209,32 +209,31 @@ static void the_path_neither_allocates_nor_calls_the_system(void **state)
     assert_int_equal(seen.others, 0);
 }
 
-static void refuses(int status, const char *cause, const char *const *argv)
-{
-    assert_contains(run_expecting(status, argv).err, cause);
-}
-
 static void what_cannot_work_is_refused_before_any_stream_is_made(void **state)
 {
     station *self = *state;
 #define BARE(...) STATION_TRACK("fringes", "pistons", __VA_ARGS__)
-    refuses(2, "two streams are needed", STATION_TRACK("fringes"));
-    refuses(2, "give --apertures with --frequency", BARE("--apertures", "4"));
-    refuses(2, "--apertures must be from 2 to 64", BARE("--apertures", "65", STATION_BAND));
-    refuses(2, "need --channel-width",
-            BARE("--apertures", "4", "--frequency", "1e14", "--channels", "4"));
-    refuses(2, "give the noise", BARE("--apertures", "4", "--frequency", "1e14"));
-    refuses(2, "must all rise or all fall", BARE("--apertures", "4", "--wavelengths", "2,2.2,2.1"));
-    refuses(2, "--wavelengths must be from", BARE("--apertures", "4", "--wavelengths", "2e-6"));
-    refuses(2, "--wavelengths needs a number", BARE("--apertures", "4", "--wavelengths", "2,,3"));
-    refuses(2, "leave out --frequency", FEEDING_TRACK("--wavelengths", "2,2.1,2.2"));
-    refuses(2, "leave out --apertures", FEEDING_TRACK("--model", "model.uvfits"));
-    refuses(1, "absent.uvfits", BARE("--model", "absent.uvfits"));
-    refuses(1, "sky.fits", BARE("--model", self->sky.text));
-    refuses(2, "both the pistons and the status", FEEDING_TRACK("--status", "pistons"));
-    refuses(2, "both the visibilities and the model", FEEDING_TRACK("--model", "stream:fringes"));
-    refuses(2, "is a path", FEEDING_TRACK("--status", "a/b"));
-    refuses(1, "which is not a folder", FEEDING_TRACK("--shm-dir", self->sky.text));
+    station_refuses(2, "two streams are needed", STATION_TRACK("fringes"));
+    station_refuses(2, "give --apertures with --frequency", BARE("--apertures", "4"));
+    station_refuses(2, "--apertures must be from 2 to 64", BARE("--apertures", "65", STATION_BAND));
+    station_refuses(2, "need --channel-width",
+                    BARE("--apertures", "4", "--frequency", "1e14", "--channels", "4"));
+    station_refuses(2, "give the noise", BARE("--apertures", "4", "--frequency", "1e14"));
+    station_refuses(2, "must all rise or all fall",
+                    BARE("--apertures", "4", "--wavelengths", "2,2.2,2.1"));
+    station_refuses(2, "--wavelengths must be from",
+                    BARE("--apertures", "4", "--wavelengths", "2e-6"));
+    station_refuses(2, "--wavelengths needs a number",
+                    BARE("--apertures", "4", "--wavelengths", "2,,3"));
+    station_refuses(2, "leave out --frequency", FEEDING_TRACK("--wavelengths", "2,2.1,2.2"));
+    station_refuses(2, "leave out --apertures", FEEDING_TRACK("--model", "model.uvfits"));
+    station_refuses(1, "absent.uvfits", BARE("--model", "absent.uvfits"));
+    station_refuses(1, "sky.fits", BARE("--model", self->sky.text));
+    station_refuses(2, "both the pistons and the status", FEEDING_TRACK("--status", "pistons"));
+    station_refuses(2, "both the visibilities and the model",
+                    FEEDING_TRACK("--model", "stream:fringes"));
+    station_refuses(2, "is a path", FEEDING_TRACK("--status", "a/b"));
+    station_refuses(1, "which is not a folder", FEEDING_TRACK("--shm-dir", self->sky.text));
     aom_stream *stream = NULL;
     assert_int_equal(aom_stream_open(NULL, "pistons", &stream, NULL), ENOENT);
     assert_contains(run_expecting(0, STATION_TRACK("--help")).out,

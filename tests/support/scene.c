@@ -36,6 +36,16 @@ int scene_teardown(void **state)
     return code != 0 ? -1 : 0;
 }
 
+int scene_enter(void **state)
+{
+    return scene_setup(state) || chdir(((scene *)*state)->scratch.files);
+}
+
+int scene_leave(void **state)
+{
+    return chdir("/") || scene_teardown(state);
+}
+
 client *scene_add_bare(scene *self, const char *name, size_t rows, size_t columns)
 {
     assert_true(self->count < SCENE_LOOPS);

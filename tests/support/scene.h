@@ -30,6 +30,9 @@ int scene_setup(void **state);
 /* Fails unless a daemon that is still running stops with status 0, which under the sanitizers
  * also means without a leak. */
 int scene_teardown(void **state);
+/* The same two, with the scratch files' folder as the current one between them. */
+int scene_enter(void **state);
+int scene_leave(void **state);
 #define scene_test(test) cmocka_unit_test_setup_teardown(test, scene_setup, scene_teardown)
 #define scene_test_with(test, value)                                                               \
     ((struct CMUnitTest){#test ": " #value, test, scene_setup, scene_teardown, (void *)&(value)})

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "support/fits_tables.h"
 
@@ -15,7 +14,7 @@
 
 int solving_enter(void **state)
 {
-    if (scene_setup(state) || chdir(((scene *)*state)->scratch.files))
+    if (scene_enter(state))
         return -1;
     uint64_t seed = 1;
     FILE *layout = fopen("layout.txt", "w");
@@ -31,11 +30,6 @@ int solving_enter(void **state)
            fits_tables_write("c.fits",
                              COLUMNS " LIN_MOD_TYPE:3A LIN_POL_FRAC:D RM:D INTR_POL_ANGLE:D"
                                      "\nc1 5 -34 P pl 2 -1 pf 0.3 2 0.4\n");
-}
-
-int solving_leave(void **state)
-{
-    return chdir("/") || scene_teardown(state);
 }
 
 void solving_simulate(const char *output, const char *const *words)

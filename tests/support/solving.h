@@ -17,8 +17,7 @@ enum {
 /* The folder has layout.txt, with T1 to T10, and the skies a.fits, b.fits and c.fits. Only the last
  * is polarised. */
 int solving_enter(void **state);
-int solving_leave(void **state);
-#define solving_test(test) cmocka_unit_test_setup_teardown(test, solving_enter, solving_leave)
+#define solving_test(test) cmocka_unit_test_setup_teardown(test, solving_enter, scene_leave)
 
 /* The words are skies and options, and end with NULL. An option replaces the usual one. */
 void solving_simulate(const char *output, const char *const *words);

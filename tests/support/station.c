@@ -1,9 +1,10 @@
 #include "support/station.h"
 
-#include <fitsio.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "fringe/numbers.h"
+#include "support/fits_tables.h"
 
 #define WAITING (60 * AOM_SECOND)
 #define MAS (AOM_DEGREE / 3.6e6)
@@ -16,20 +17,11 @@ const aom_component station_stars[2] = {
 
 static void write_sky(const char *path)
 {
-    char *names[] = {"RA", "DEC", "NORM_COMP_PL", "ALPHA_PL"}, *forms[] = {"D", "D", "D", "D"};
-    char *units[] = {"rad", "rad", "Jy", ""};
-    fitsfile *fits = NULL;
-    int status = 0;
-    fits_create_diskfile(&fits, path, &status);
-    fits_create_tbl(fits, BINARY_TBL, 0, COUNT(names), names, forms, units, NULL, &status);
-    for (int row = 0; row < (int)COUNT(station_stars); row++) {
-        const aom_component *star = &station_stars[row];
-        double cells[] = {star->ra, star->dec, star->flux, star->index};
-        for (int column = 0; column < (int)COUNT(cells); column++)
-            fits_write_col(fits, TDOUBLE, column + 1, row + 1, 1, 1, &cells[column], &status);
-    }
-    fits_close_file(fits, &status);
-    assert_int_equal(status, 0);
+    aom_path_text table = {"= RA:D:rad DEC:D:rad NORM_COMP_PL:D:Jy ALPHA_PL:D"};
+    for (const aom_component *it = station_stars; it < station_stars + COUNT(station_stars); it++)
+        table =
+            aom_path_format("%s\n%a %a %a %a", table.text, it->ra, it->dec, it->flux, it->index);
+    assert_int_equal(fits_tables_write(path, table.text), 0);
 }
 
 static void write_layout(const char *path)
@@ -87,6 +79,11 @@ void station_start(station_program *program, const char *const *argv)
 {
     aom_error error;
     assert_ok(rig_process_start(&program->process, argv, program->log.text, &error));
+}
+
+void station_refuses(int status, const char *cause, const char *const *argv)
+{
+    assert_contains(run_expecting(status, argv).err, cause);
 }
 
 void station_await(station_program *program, const char *part, int times)

@@ -49,6 +49,8 @@ int station_teardown(void **state);
              "-24.6", "--ra", "0", "--dec", "-30", STATION_BAND, __VA_ARGS__)
 
 void station_start(station_program *program, const char *const *argv);
+/* Runs it to its end, with this status and this among its errors. */
+void station_refuses(int status, const char *cause, const char *const *argv);
 /* Until it has said this so many times. */
 void station_await(station_program *program, const char *part, int times);
 /* Sends the signal, unless it is 0. The program must then exit with status 0. Returns the report of
