@@ -170,30 +170,40 @@ static void a_lost_aperture_is_held_and_found_again(void **state)
     }
 }
 
-/* No single frame tells the fringe here, so the loss interrupts a gathering, at each of its stages.
- */
+/* No single frame tells the fringe here, so the loss interrupts a gathering. */
+static void move_in_the_dark(size_t apertures, uint64_t seed, int lit, int dark)
+{
+    combiner self = combiner_make(apertures, 8, 12);
+    self.seed = seed;
+    aom_tracker *tracker = tracker_for(combiner_tracking(&self));
+    track_calmly(tracker, &self, lit);
+    self.dark[0] = true;
+    track_calmly(tracker, &self, dark);
+    self.dark[0] = false;
+    self.pistons[0] = 1.1 * self.wavelength;
+    const aom_track_result *result = NULL;
+    for (int frame = 0; frame < 100; frame++) {
+        result = aom_track(tracker, combiner_expose(&self));
+        if (result->certain && result->lost == 0)
+            assert_near(error_of(&self, result->estimates), 0, 0.1);
+    }
+    assert_true(result->certain);
+    aom_tracker_destroy(tracker);
+}
+
 static void frames_from_before_a_loss_vouch_for_no_fringe(void **state)
 {
     (void)state;
     const int losses[] = {1, 3, 30};
-    for (size_t i = 0; i < 240; i++) {
-        combiner self = combiner_make(2 + i % 2, 8, 12);
-        self.seed = i;
-        aom_tracker *tracker = tracker_for(combiner_tracking(&self));
-        track_calmly(tracker, &self, 60 + (int)i / 6);
-        self.dark[0] = true;
-        track_calmly(tracker, &self, losses[i % 3]);
-        self.dark[0] = false;
-        self.pistons[0] = 1.1 * self.wavelength;
-        const aom_track_result *result = NULL;
-        for (int frame = 0; frame < 100; frame++) {
-            result = aom_track(tracker, combiner_expose(&self));
-            if (result->certain && result->lost == 0)
-                assert_near(error_of(&self, result->estimates), 0, 0.1);
-        }
-        assert_true(result->certain);
-        aom_tracker_destroy(tracker);
-    }
+    for (size_t i = 0; i < 240; i++)
+        move_in_the_dark(2 + i % 2, i, 60 + (int)i / 6, losses[i % 3]);
+}
+
+static void a_long_loss_ends_the_first_search_too(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < 240; i++)
+        move_in_the_dark(2 + i % 2, i, 1 + (int)i / 8, 4);
 }
 
 static aom_complex *row(combiner *self, aom_complex *samples, size_t a, size_t b)
@@ -299,6 +309,7 @@ int main(void)
         cmocka_unit_test(noise_alone_is_never_fringes),
         cmocka_unit_test(a_lost_aperture_is_held_and_found_again),
         cmocka_unit_test(frames_from_before_a_loss_vouch_for_no_fringe),
+        cmocka_unit_test(a_long_loss_ends_the_first_search_too),
         cmocka_unit_test(groups_are_phased_apart_and_a_weak_baseline_joins_them),
         cmocka_unit_test(bad_samples_are_passed_over),
         cmocka_unit_test(random_bits_move_nothing_and_leave_no_trace),
