@@ -9,7 +9,7 @@
 #define AOM_CLONED
 #endif
 
-/* For what those call, so that each copy compiles it for its own instruction set. */
+/* For what a vectorised function calls, so that each copy has it in its own instruction set. */
 #define AOM_INLINED static inline __attribute__((always_inline))
 
 #endif

@@ -3,11 +3,11 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "base/cloned.h"
 #include "base/memory.h"
 #include "engine/cpu/kernel.h"
 
 #define LANES (sizeof(vector) / sizeof(float))
-#define SPECIALISED static inline __attribute__((always_inline))
 /* How far each row is prefetched. Less leaves a Xeon waiting for memory; more slows an EPYC. */
 #define F32_LINES_AHEAD 6
 #define F16_LINES_AHEAD 8
@@ -20,19 +20,19 @@ static inline vector load(const float *from)
 }
 
 /* An initialiser would become a string instruction, and keep the vectors in memory. */
-SPECIALISED void clear(vector sums[AOM_KERNEL_ROWS])
+AOM_INLINED void clear(vector sums[AOM_KERNEL_ROWS])
 {
 #pragma GCC unroll 8
     for (int r = 0; r < AOM_KERNEL_ROWS; r++)
         sums[r] = (vector){0};
 }
 
-SPECIALISED size_t line_columns(bool half)
+AOM_INLINED size_t line_columns(bool half)
 {
     return AOM_LINE_BYTES / (half ? sizeof(uint16_t) : sizeof(float));
 }
 
-SPECIALISED void add_line(const aom_panel *panel, size_t offset, const float *x, bool half,
+AOM_INLINED void add_line(const aom_panel *panel, size_t offset, const float *x, bool half,
                           vector sum[AOM_KERNEL_ROWS])
 {
     /* Unrolled further, AVX2 gets slower. */
@@ -50,7 +50,7 @@ SPECIALISED void add_line(const aom_panel *panel, size_t offset, const float *x,
 }
 
 /* The processor's own prefetcher starts afresh at each page and each panel. This one goes on. */
-SPECIALISED void prefetch(const aom_panel *panel, size_t line, size_t ahead)
+AOM_INLINED void prefetch(const aom_panel *panel, size_t line, size_t ahead)
 {
     size_t wanted = line + aom_min_size(ahead, panel->lines);
     ptrdiff_t offset = wanted < panel->lines
@@ -61,7 +61,7 @@ SPECIALISED void prefetch(const aom_panel *panel, size_t line, size_t ahead)
         __builtin_prefetch(panel->row[r] + offset);
 }
 
-SPECIALISED void multiply(const aom_panel *panel, const float *x, float *y, bool half,
+AOM_INLINED void multiply(const aom_panel *panel, const float *x, float *y, bool half,
                           bool streamed)
 {
     size_t run = AOM_KERNEL_RUN / line_columns(half),
