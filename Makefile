@@ -1,18 +1,23 @@
-# make          programs in build/bin, libraries in build/lib
+# make          programs in build/bin, libraries in build/lib, manual pages in build/man
 # make demo     install what is missing, build, and close a loop on a simulated telescope
 # make demo-fringe  the same for the fringe tracker, on a simulated interferometer
+# make tutorial  sharpen a star on a telescope that HCIPy simulates, from Python
 # make test     install what is missing, build, and run every test, plain and under sanitizers,
-#               and a few seconds of each fuzz target (`make fuzz-check`)
+#               a few seconds of each fuzz target (`make fuzz-check`), the Python package's tests
+#               (`make test-python`) and the manual's examples (`make test-manual`)
+# make test-arm  cross-build for aarch64, and run tests under qemu
 # make check    run the tests of one build; TESTS="unit/test_stream ..." picks some
 # make tsan     run those that `make test` also runs under ThreadSanitizer
 # make soak     FRAMES=10000000 checked frames among swaps and faults, drawn from SEED=1
 # make fuzz     fuzz each parser for FUZZ_SECONDS=180; FUZZ="npy text ..." picks some
-# make lint     check the format and run clang-tidy and ruff; `make format` mends the format
+# make lint     check the format and run clang-tidy, ruff and mypy; `make format` mends the format
 # make bundle   build/aomatmul-bundle.tar.xz, for a host with no network
 # make install  into PREFIX=/usr/local, under DESTDIR if given; `make uninstall` takes it out
+# make deb      a Debian package, in build/
+# make install-check  install from a clone and from the package, apart from this host, and use both
 #
-# BUILD=dir builds elsewhere, CUDA=no leaves the GPU engines out, SANITIZE=address,undefined
-# instruments, and WERROR= lets a newer compiler's warnings pass.
+# BUILD=dir builds elsewhere, CUDA=no leaves the GPU engines out and MPI=no the ranks,
+# SANITIZE=address,undefined instruments, and WERROR= lets a newer compiler's warnings pass.
 
 BUILD ?= build
 CFLAGS ?= -O3 -g
@@ -35,9 +40,10 @@ objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 sources = $(sort $(wildcard $(addsuffix /*.c,$(1))))
 
 LIBRARY_SOURCES := $(call sources,$(addprefix src/,base array stream config engine engine/cpu \
-	multiplier control recon recon/cg recon/invert recon/lattice recon/optics fringe fringe/*))
+	engine/remote multiplier control recon recon/cg recon/invert recon/lattice recon/optics fringe fringe/files \
+	fringe/gains fringe/predict fringe/solve fringe/track recon/party))
 DAEMON_SOURCES := $(filter-out src/daemon/main.c,$(call sources,src/loop src/loop/recipe \
-	src/loop/law src/loop/path src/loop/probe src/daemon))
+	src/loop/law src/loop/path src/loop/probe src/daemon src/daemon/worker))
 # Programs and tests link this archive, since they use more than the public symbols.
 INTERNAL := $(BUILD)/obj/internal.a
 RIG := $(call objects,$(call sources,tools/rig))
@@ -69,10 +75,11 @@ $(INTERNAL): $(call objects,$(LIBRARY_SOURCES) $(DAEMON_SOURCES))
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
-$(BUILD)/lib/libaomatmul.so.0: $(call objects,$(LIBRARY_SOURCES))
+$(BUILD)/lib/libaomatmul.so.0: $(call objects,$(LIBRARY_SOURCES)) mk/exports.map
 	@mkdir -p $(@D)
 	@echo "  LINK $@"
-	@$(LINK) -shared -Wl,-soname,$(@F),-rpath,'$$ORIGIN' $^ $(LIBS) -o $@
+	@$(LINK) -shared -Wl,-soname,$(@F),-rpath,'$$ORIGIN',--version-script=mk/exports.map \
+		$(filter %.o,$^) $(LIBS) -o $@
 
 $(BUILD)/lib/libaomatmul.so: $(BUILD)/lib/libaomatmul.so.0
 	@ln -sf $(<F) $@
@@ -102,5 +109,6 @@ demo-fringe:
 clean:
 	rm -rf $(BUILD)
 
-include mk/cuda.mk mk/test.mk mk/soak.mk mk/tsan.mk mk/fuzz.mk mk/lint.mk mk/install.mk
+include mk/cuda.mk mk/mpi.mk mk/test.mk mk/soak.mk mk/tsan.mk mk/fuzz.mk mk/lint.mk mk/manual.mk \
+	mk/install.mk mk/deb.mk $(wildcard mk/arm.mk)
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -16,7 +16,7 @@ GENCODE := $(foreach a,$(CUDA_ARCHS),-gencode arch=compute_$(a),code=sm_$(a)) \
 
 # Debian's toolkit keeps its headers in /usr/include, which must not be named again.
 CUDA_HEADERS := $(addprefix -isystem ,$(filter-out /usr/include,$(CUDA_ROOT)/include))
-$(foreach d,engine recon,$(BUILD)/obj/src/$(d)/cuda/%.o tidy/src/$(d)/cuda/%): \
+$(foreach d,engine recon fringe,$(BUILD)/obj/src/$(d)/cuda/%.o tidy/src/$(d)/cuda/%): \
 	FILE_FLAGS := $(CUDA_HEADERS)
 
 $(BUILD)/obj/%.o: %.cu Makefile mk/cuda.mk
@@ -27,12 +27,15 @@ $(BUILD)/obj/%.o: %.cu Makefile mk/cuda.mk
 		-MMD -MP -c $< -o $@
 
 cuda_objects = $(call objects,$(wildcard $(1)/*.c $(1)/*.cu))
-CUDA_LIBS := -Wl,-rpath,$(CUDA_ROOT)/lib64:/usr/local/cuda/lib64 -L$(CUDA_ROOT)/lib64 -lcublas \
+# Where the modules look for cuBLAS and cuSOLVER. Empty leaves that to the loader, as a package must.
+CUDA_RPATH ?= $(CUDA_ROOT)/lib64:/usr/local/cuda/lib64
+CUDA_LIBS := $(CUDA_RPATH:%=-Wl,-rpath,%) -L$(CUDA_ROOT)/lib64 -lcublas \
 	-lcusolver -lcusparse -lcudart_static -lstdc++ -lrt -ldl -lm
 LINK_CUDA = $(LINK) -shared -Wl,--exclude-libs,ALL $(filter %.o,$^) $(INTERNAL) $(CUDA_LIBS) -o $@
 
 $(BUILD)/lib/libaomatmul-cuda.so: $(call cuda_objects,src/engine/cuda)
-$(BUILD)/lib/libaomatmul-recon-cuda.so: $(call cuda_objects,src/recon/cuda)
+$(BUILD)/lib/libaomatmul-recon-cuda.so: $(call cuda_objects,src/recon/cuda) \
+	$(call cuda_objects,src/fringe/cuda)
 $(CUDA_MODULES): $(INTERNAL)
 	@mkdir -p $(@D)
 	@echo "  LINK $@"

@@ -19,3 +19,29 @@ test-packages:
 ifneq ($(filter scenario/test_pyuvdata,$(TESTS)),)
 	@$(MAKE) venv/pyuvdata || echo "pyuvdata could not be installed, so its tests will be skipped"
 endif
+
+# The package runs from the source tree, against this build. Its tests also install it.
+PACKAGE_NEEDS := $(BUILD)/lib/libaomatmul.so.0 \
+	$(addprefix $(BUILD)/bin/,aomatmuld aomatmul-ctl aomatmul-recon)
+# HCIPy's products are so small that more threads only spin.
+WITH_PACKAGE = OPENBLAS_NUM_THREADS=1 NUMEXPR_NUM_THREADS=1 \
+	AOMATMUL_PREFIX="$(abspath $(BUILD))" PYTHONPATH="$(CURDIR)/tools/python" \
+	PYTHONPYCACHEPREFIX="$(VENVS)/bytecode" "$(VENVS)/package/bin/python"
+
+.PHONY: package-needs test-python test-manual tutorial
+
+package-needs:
+	@scripts/setup build test
+	@$(MAKE) -s -j$(JOBS) venv/package $(PACKAGE_NEEDS)
+
+# PYTEST="-k stream" picks some.
+test-python: package-needs
+	@CC="$(CC)" $(WITH_PACKAGE) -m pytest tests/python $(PYTEST)
+
+tutorial: package-needs
+	@$(WITH_PACKAGE) tools/python/tutorial.py -o $(BUILD)/star.png
+
+# The examples of the README and docs/, run as they are written.
+test-manual: package-needs
+	@$(MAKE) -j$(JOBS) -s all
+	@CC="$(CC)" $(WITH_PACKAGE) -m pytest -q -rs -p no:cacheprovider tests/manual $(PYTEST)

@@ -29,7 +29,7 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(TEST_SUPPORT) $(INTERNAL)
 # As any caller of the integrator does, these bring their own kernels and their own CUDA runtime.
 ifeq ($(CUDA),yes)
 INTEGRATORS := $(addprefix $(BUILD)/tests/,bench/lattice unit/test_lattice unit/test_lattice_queue \
-	unit/test_lattice_samples)
+	unit/test_lattice_samples unit/test_ranks_lattice)
 $(INTEGRATORS): $(BUILD)/obj/tests/support/integrand_kernels.o
 $(INTEGRATORS): private LIBS += -L$(CUDA_ROOT)/lib64 -lcudart_static -lstdc++ -lrt
 endif
@@ -50,7 +50,8 @@ $(BUILD)/tests/mock/lib%.so.1: $(BUILD)/obj/tests/mock/%.o
 	@mkdir -p $(@D)
 	@$(LINK) -shared $(SONAME) $^ -ldl -o $@
 
-test-programs: $(TEST_PROGRAMS) $(if $(filter scenario/%,$(TESTS)),all $(MOCKS) $(BENCHMARKS)) $(CUDA_MODULES)
+test-programs: $(TEST_PROGRAMS) $(if $(filter scenario/%,$(TESTS)),all $(MOCKS) $(BENCHMARKS)) \
+	$(CUDA_MODULES) $(MPI_MODULE)
 
 check: test-programs test-packages
 	@tests/run $(TEST_PROGRAMS)
@@ -64,6 +65,8 @@ test:
 	@$(MAKE) fuzz-check
 	@$(MAKE) test-packages
 	@tests/run $(TEST_PROGRAMS) $(addprefix $(BUILD)/sanitize/tests/,$(TESTS)) $(TSAN_PROGRAMS)
+	@$(MAKE) test-python
+	@$(MAKE) test-manual
 
 bundle:
 	@scripts/setup build test bundle

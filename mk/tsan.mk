@@ -2,7 +2,7 @@
 
 TSAN_BUILD := $(BUILD)/tsan
 TSAN_TESTS ?= $(filter $(TESTS),$(addprefix unit/test_,cg_sizes device_faults loop_faults multiplier \
-	lattice_queue threads) \
+	lattice_queue remote threads) \
 	$(addprefix scenario/test_,attaching changes clients device_faults following handshake live_stages no_jumps opening \
 	readout record reload rollback soak stream_counters take_reference track track_streams trips weights))
 TSAN_PROGRAMS := $(addprefix $(TSAN_BUILD)/tests/,$(TSAN_TESTS))

@@ -13,6 +13,7 @@
 #include "lattice.h"
 #include "mmse.h"
 #include "multiplier.h"
+#include "ranks.h"
 #include "simulate.h"
 #include "sky.h"
 #include "solve.h"

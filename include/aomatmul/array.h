@@ -57,6 +57,13 @@ AOM_API int aom_array_create(aom_type type, const aom_shape *shape, aom_array *a
 /* Frees the data and clears the structure. An all-zero structure may be freed. */
 AOM_API void aom_array_free(aom_array *array);
 
+/* A copy in another real type. To a floating type, values are rounded; to an integer type, they
+ * must be exact. A finite value that the type cannot hold is an error that gives its position. */
+AOM_API int aom_array_convert(const aom_array *from, aom_type type, aom_array *to,
+                              aom_error *error);
+/* Names the first NaN or infinity and its position: "NaN at [3, 17]". */
+AOM_API int aom_array_check_finite(const aom_array *array, aom_error *error);
+
 /* Reads FITS (plain, .gz or .fz) or .npy in the type that holds the file's values exactly, and text
  * or CSV as float64.
  * "file.fits[2]" or "file.fits[NAME]" names an HDU; otherwise the largest image is taken.

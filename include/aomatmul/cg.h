@@ -37,7 +37,8 @@ typedef struct aom_cg_operator {
     const uint32_t *columns;
 
     /* Matrix-free: out = A in, for `count` vectors whose point i is at [i * count + vector]. It is
-     * called on the thread that solves. It returns 0, or an errno value that ends the solve. */
+     * called on the thread that solves. It returns 0, or an errno value that ends the solve. Among
+     * ranks it gets all of `in`, and need fill only its aom_party_share of the points of `out`. */
     int (*apply)(void *context, const double *in, double *out, size_t count);
     void *context;
     const double *diagonal; /* of A; needed only for Jacobi's preconditioner */

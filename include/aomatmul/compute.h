@@ -21,7 +21,8 @@ typedef struct aom_compute_options {
     void *context;
 } aom_compute_options;
 
-/* Serves one job at a time. Jobs set OpenBLAS's number of threads, which is process-wide. */
+/* Serves one job at a time. Jobs set OpenBLAS's number of threads, which is process-wide. It
+ * keeps sleeping threads and GPU memory from one job for the next, until it is destroyed. */
 typedef struct aom_compute aom_compute;
 
 /* `options` may be NULL. A device that is absent is an error, and is never replaced by another. */

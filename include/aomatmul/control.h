@@ -53,5 +53,8 @@ typedef struct aom_call {
 /* Sends any request, and waits for its result. */
 AOM_API int aom_control_request(aom_control *control, const aom_call *call, char **reply,
                                 aom_error *error);
+/* Asks the command to end early. Its reply still comes, but no other request can follow. Another
+ * thread may call this while one waits for that reply. */
+AOM_API void aom_control_cancel(aom_control *control);
 
 #endif

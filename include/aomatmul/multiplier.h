@@ -42,6 +42,7 @@ typedef enum aom_isa {
     AOM_ISA_PORTABLE,
     AOM_ISA_AVX2,
     AOM_ISA_AVX512,
+    AOM_ISA_NEON,
 } aom_isa;
 
 /* How a matrix is stored. Sums are float32 or better either way. */

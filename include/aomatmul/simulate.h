@@ -56,7 +56,7 @@ typedef int aom_block_sink(void *context, size_t first_row, const aom_visibiliti
 
 /* Hands over every row, in blocks. Each time has the pairs (0, 1), (0, 2), ... (1, 2), ..., with
  * each autocorrelation before that antenna's others. `below`, unless it is NULL, gets the number of
- * components that were below the horizon. */
+ * components that were below the horizon. Among ranks, only rank 0's sink is called. */
 AOM_API int aom_simulate(aom_compute *compute, const aom_observation *observation,
                          const aom_simulation *simulation, aom_block_sink *sink, void *context,
                          size_t *below, aom_error *error);

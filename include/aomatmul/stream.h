@@ -65,6 +65,8 @@ AOM_API const aom_stream_info *aom_stream_describe(const aom_stream *stream);
 /* True once the name leads to nothing or to another file, or the file has been resized, created
  * anew in place, or given another type or shape. */
 AOM_API bool aom_stream_is_stale(const aom_stream *stream);
+/* The same, with the cause: 0 or ESTALE. */
+AOM_API int aom_stream_verify(const aom_stream *stream, aom_error *error);
 
 /* cnt0: how many frames have been published. Real-time. */
 AOM_API uint64_t aom_stream_count(const aom_stream *stream);
@@ -90,7 +92,9 @@ AOM_API int aom_stream_claim(aom_stream *stream, int preferred, int *index, aom_
 /* False once another reader has written over the claim, as milk's can. Ask now and then. */
 AOM_API bool aom_stream_holds_claim(const aom_stream *stream, int index);
 /* Waits for a whole frame whose count is not `after`: polls for spin_ns, then sleeps on the
- * claimed `semaphore` (with -1, between polls). 0, or ETIMEDOUT after timeout_ns. Real-time. */
+ * claimed `semaphore` (with -1, between polls). 0, or ETIMEDOUT after timeout_ns. Real-time.
+ * On Arm it also gives the frame's post up to 10 us to arrive, as only that orders milk's pixels.
+ */
 AOM_API int aom_stream_wait(aom_stream *stream, int semaphore, uint64_t after, int64_t spin_ns,
                             int64_t timeout_ns, aom_frame *frame);
 

@@ -27,6 +27,7 @@ typedef enum aom_outcome {
     AOM_OPEN = 8,     /* measured, but the loop is open */
     AOM_NO_FLUX = 9,  /* too dark to be normalised */
     AOM_TRIPPED = 10, /* its flux or its command's stroke has opened the loop */
+    AOM_LATE = 11,    /* another rank has missed its deadline */
 } aom_outcome;
 
 /* Row 0 is the loop's. Row 1 + i is partition i's: the first three times are its own. */

@@ -58,7 +58,8 @@ static int write_fits_header(int fd, const aom_shape *shape, int bitpix, const c
 }
 
 /* Not through cfitsio, which cannot write to a descriptor and loses the reason a write failed. */
-int aom_array_write_fits(int fd, const aom_array *array, aom_error *error)
+/* float16, which FITS lacks, is written as float32. */
+static int write_fits(int fd, const aom_array *array, aom_error *error)
 {
     enum {
         PIECE = 1 << 15
@@ -126,7 +127,7 @@ static int write_whole(int fd, const char *path, const aom_array *array, aom_err
 {
     const char *suffix = strrchr(path, '.');
     int code = suffix && strcasecmp(suffix, ".npy") == 0 ? aom_array_write_npy(fd, array, error)
-                                                         : aom_array_write_fits(fd, array, error);
+                                                         : write_fits(fd, array, error);
     /* Without this, a power cut could leave the new name on a file with no data. */
     if (!code && fsync(fd) != 0)
         code = aom_fail_system(error, errno, "cannot write");

@@ -28,11 +28,12 @@ int64_t aom_histogram_quantile(const aom_histogram *histogram, double fraction);
 bool aom_histogram_coarse(const aom_histogram *histogram, int index, int64_t *bound,
                           uint64_t *count);
 
-/* For a counter with a single writer, which needs no locked instruction. */
+/* For a counter with a single writer, which needs no locked instruction. Whoever sees the count
+ * also sees the gauges that were set before it. */
 static inline void aom_count(_Atomic uint64_t *counter, uint64_t more)
 {
     uint64_t old = atomic_load_explicit(counter, memory_order_relaxed);
-    atomic_store_explicit(counter, old + more, memory_order_relaxed);
+    atomic_store_explicit(counter, old + more, memory_order_release);
 }
 
 #endif

@@ -22,8 +22,6 @@ int aom_control_socket(const aom_control *control);
 /* Takes one line: either the result and its descriptors, or progress, which leaves no body. */
 int aom_control_receive(aom_control *control, aom_message *result, aom_progress *progress,
                         aom_error *error);
-/* Asks the command to end early. Its reply still comes, but no other request can follow. */
-void aom_control_cancel(aom_control *control);
 /* The array that came with a result, for aom_parcel_close. */
 int aom_result_open_array(const aom_message *result, aom_array *array, aom_error *error);
 

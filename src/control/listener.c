@@ -117,6 +117,19 @@ int aom_listener_claim(aom_listener *listener, const char *path, aom_error *erro
     return code;
 }
 
+bool aom_listener_is_claimed(const char *path)
+{
+    aom_listener other = {0};
+    if (aom_wire_address(path, &other.address, NULL) != 0)
+        return false;
+    int lock = open(lock_path_of(&other).text, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (lock < 0)
+        return false;
+    bool held = flock(lock, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    close(lock);
+    return held;
+}
+
 int aom_listener_listen(aom_listener *listener, aom_error *error)
 {
     const char *path = listener->address.sun_path;

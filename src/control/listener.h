@@ -2,6 +2,7 @@
 #ifndef AOM_CONTROL_LISTENER_H
 #define AOM_CONTROL_LISTENER_H
 
+#include <stdbool.h>
 #include <sys/stat.h>
 
 #include "control/wire.h"
@@ -15,6 +16,8 @@ typedef struct aom_listener {
 
 /* Takes the path, unless a daemon has it, and clears away what a dead one left. */
 int aom_listener_claim(aom_listener *listener, const char *path, aom_error *error);
+/* Whether a daemon has claimed that path, even one that does not listen yet. */
+bool aom_listener_is_claimed(const char *path);
 /* Makes the socket, with mode 0660. It does not block. */
 int aom_listener_listen(aom_listener *listener, aom_error *error);
 /* Removes both files if they are still its own, at any time after a successful claim. Closes

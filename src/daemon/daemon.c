@@ -15,15 +15,15 @@
 #include "daemon/host.h"
 #include "loop/locality.h"
 
+static bool is_stopping(const aom_daemon *daemon)
+{
+    return aom_beacon_get(&daemon->site.stop) != 0;
+}
+
 static void fail(aom_daemon *daemon, const aom_error *error)
 {
     aom_log(AOM_LOG_ERROR, "%s", error->message);
     daemon->site.failed = true;
-}
-
-static bool is_stopping(const aom_daemon *daemon)
-{
-    return aom_beacon_get(&daemon->site.stop) != 0;
 }
 
 static bool may_use_gpu(const aom_config *config)
@@ -35,10 +35,12 @@ static bool may_use_gpu(const aom_config *config)
     return false;
 }
 
-static int configure(aom_daemon *daemon, aom_placement *placements, aom_error *error)
+static int configure(aom_daemon *daemon, bool checking, aom_placement *placements, aom_error *error)
 {
     aom_config *config = &daemon->config;
     int code = aom_config_read(daemon->config_path, config, error);
+    if (code == 0)
+        code = aom_job_match(&daemon->job, config, checking, error);
     if (code != 0)
         return code;
     if (!realpath(config->shm_dir, daemon->shm_dir))
@@ -56,7 +58,10 @@ static int configure(aom_daemon *daemon, aom_placement *placements, aom_error *e
     /* Every thread that is started from here on inherits this, and keeps off the loops' cores. */
     sched_setaffinity(0, sizeof spare, &spare);
     aom_confine_threads(&spare);
-    return aom_devices_create(&daemon->site.devices, error);
+    code = aom_devices_create(&daemon->site.devices, error);
+    if (code == 0)
+        aom_devices_attach(daemon->site.devices, daemon->job.cluster);
+    return code;
 }
 
 static void unconfigure(aom_daemon *daemon)
@@ -78,7 +83,8 @@ static int start_loops(aom_daemon *daemon, const aom_placement *placements, aom_
         code = aom_loop_start(daemon->member[i].loop, error);
     for (size_t i = 0; code == 0 && i < daemon->members && !is_stopping(daemon); i++)
         aom_member_settle(&daemon->member[i]);
-    return code;
+    /* A stop cuts short what another rank was being sent. */
+    return code == ECANCELED && is_stopping(daemon) ? 0 : code;
 }
 
 static void add_troubles(aom_daemon *daemon, json_t *status)
@@ -143,8 +149,10 @@ static void serve(aom_daemon *daemon, const aom_placement *placements, aom_liste
     aom_error error;
     aom_server *server = NULL;
     aom_watchdog_init(&daemon->watchdog);
-    if (daemon->config.lock_memory)
+    if (daemon->config.lock_memory) {
         aom_lock_memory();
+        aom_job_lock_memory(&daemon->job);
+    }
     if (start_loops(daemon, placements, &error) != 0 ||
         (!is_stopping(daemon) && open_socket(daemon, listener, &server, &error) != 0))
         fail(daemon, &error);
@@ -182,7 +190,7 @@ void aom_daemon_run(aom_daemon *daemon)
     aom_error error;
     aom_placement placements[AOM_MAX_LOOPS];
     aom_listener listener;
-    int code = configure(daemon, placements, &error);
+    int code = configure(daemon, false, placements, &error);
     if (code == 0 && (code = aom_listener_claim(&listener, daemon->config.socket, &error)) != 0)
         aom_error_prepend(&error, code, "%s", daemon->config.socket_origin.text);
     if (code == 0)
@@ -196,7 +204,7 @@ void aom_daemon_check(aom_daemon *daemon)
 {
     aom_error error;
     aom_placement placements[AOM_MAX_LOOPS];
-    if (configure(daemon, placements, &error) != 0)
+    if (configure(daemon, true, placements, &error) != 0)
         fail(daemon, &error);
     else
         for (size_t i = 0; i < daemon->config.loops; i++)

@@ -2,6 +2,7 @@
 #ifndef AOM_DAEMON_DAEMON_H
 #define AOM_DAEMON_DAEMON_H
 
+#include "daemon/job.h"
 #include "daemon/manager.h"
 #include "daemon/member.h"
 
@@ -9,6 +10,7 @@ typedef struct aom_daemon {
     /* The caller's; the rest starts as zeros. */
     const char *config_path;
     bool reset_state;
+    aom_job job;
 
     aom_site site;
     aom_config config;      /* as at the start, but its loops are their members' `configured` */

@@ -13,6 +13,7 @@ struct aom_devices {
     aom_error why_none;
     const aom_cuda_module *cuda;
     aom_card *cards[AOM_MAX_GPUS];
+    aom_cluster *cluster;
 };
 
 int aom_devices_create(aom_devices **devices, aom_error *error)
@@ -33,6 +34,16 @@ void aom_devices_destroy(aom_devices *devices)
             devices->cuda->close(devices->cards[i]);
     pthread_mutex_destroy(&devices->lock);
     free(devices);
+}
+
+void aom_devices_attach(aom_devices *devices, aom_cluster *cluster)
+{
+    devices->cluster = cluster;
+}
+
+aom_cluster *aom_devices_cluster(const aom_devices *devices)
+{
+    return devices->cluster;
 }
 
 static int load_module(aom_devices *devices, aom_error *error)

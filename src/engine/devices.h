@@ -24,6 +24,11 @@ typedef struct aom_cuda_module {
 
 #define AOM_CUDA_SYMBOL "aom_cuda"
 
+/* The other ranks, if any. They are attached before any engine is made, and outlive `devices`. */
+typedef struct aom_cluster aom_cluster;
+void aom_devices_attach(aom_devices *devices, aom_cluster *cluster);
+aom_cluster *aom_devices_cluster(const aom_devices *devices);
+
 int aom_devices_create_engine(aom_devices *devices, const aom_engine_config *config,
                               aom_engine **engine, aom_error *error);
 

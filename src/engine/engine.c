@@ -1,7 +1,17 @@
-/* The bookkeeping of a frame that every engine shares. */
+/* The bookkeeping that every engine shares. */
 #include "engine/engine.h"
 
 #include <string.h>
+
+int aom_engine_reserve_and_fill(aom_engine *engine, const aom_matrix_view *block,
+                                const aom_storage *storage, aom_prepared **prepared,
+                                aom_error *error)
+{
+    int code = engine->ops->reserve(engine, block, storage, prepared, error);
+    if (code == 0)
+        engine->ops->fill(engine, *prepared, 0, block);
+    return code;
+}
 
 void aom_engine_begin(aom_engine *engine, aom_prepared *block)
 {

@@ -6,31 +6,33 @@
 
 #include <aomatmul/visibility.h>
 
+#include "base/anywhere.h"
+
 #define AOM_DEGREE (M_PI / 180)
 #define AOM_DAY 86400.0
 
-static inline aom_complex aom_plus(aom_complex a, aom_complex b)
+AOM_ANYWHERE aom_complex aom_plus(aom_complex a, aom_complex b)
 {
     return (aom_complex){a.re + b.re, a.im + b.im};
 }
 
-static inline aom_complex aom_scaled(aom_complex a, double factor)
+AOM_ANYWHERE aom_complex aom_scaled(aom_complex a, double factor)
 {
     return (aom_complex){a.re * factor, a.im * factor};
 }
 
-static inline aom_complex aom_times(aom_complex a, aom_complex b)
+AOM_ANYWHERE aom_complex aom_times(aom_complex a, aom_complex b)
 {
     return (aom_complex){a.re * b.re - a.im * b.im, a.im * b.re + a.re * b.im};
 }
 
 /* a conj(b) */
-static inline aom_complex aom_times_conjugate(aom_complex a, aom_complex b)
+AOM_ANYWHERE aom_complex aom_times_conjugate(aom_complex a, aom_complex b)
 {
     return (aom_complex){a.re * b.re + a.im * b.im, a.im * b.re - a.re * b.im};
 }
 
-static inline aom_complex aom_polar(double modulus, double angle)
+AOM_ANYWHERE aom_complex aom_polar(double modulus, double angle)
 {
     return (aom_complex){modulus * cos(angle), modulus * sin(angle)};
 }

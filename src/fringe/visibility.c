@@ -5,8 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "recon/compute.h"
-
 /* With these, no phase reaches 2^51 turns, beyond which its fraction could not be taken. */
 #define FARTHEST 1e12
 #define MOST_WAVELENGTHS 1e11
@@ -116,12 +114,4 @@ int aom_visibilities_check(const aom_observation *observation, const aom_visibil
                             MOST_WAVELENGTHS);
     }
     return 0;
-}
-
-int aom_fringe_require_cpu(const aom_compute *compute, aom_error *error)
-{
-    if (aom_compute_has_cpu(compute))
-        return 0;
-    return aom_fail(error, ENOTSUP,
-                    "visibilities and gains are computed on the CPU only; name cpu");
 }

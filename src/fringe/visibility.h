@@ -14,7 +14,5 @@ int aom_observation_check(const aom_observation *observation, aom_error *error);
 /* That the channels are the observation's, and every row's antennas, time and uvw possible. */
 int aom_visibilities_check(const aom_observation *observation, const aom_visibilities *visibilities,
                            aom_error *error);
-/* ENOTSUP if only GPUs were named: these jobs have no kernels for one. */
-int aom_fringe_require_cpu(const aom_compute *compute, aom_error *error);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "engine/engine.h"
+#include "engine/remote/proxy.h"
 #include "loop/law/parameters.h"
 
 /* Between these sizes, which of a core and a GPU is faster depends on the host. */
@@ -72,24 +72,37 @@ void aom_division_devices(const aom_survey *survey, const aom_loop_settings *set
 }
 
 typedef struct worker {
-    int device;
+    int rank, device;
     size_t sharers; /* the partitions that have the same card, or 1 for a core */
     aom_gpu_identity identity;
 } worker;
 
+static bool identify(const aom_survey *survey, worker *it)
+{
+    return it->rank == 0 ? survey->identify(it->device, &it->identity)
+                         : aom_proxy_identify(aom_devices_cluster(survey->devices), it->rank,
+                                              it->device, &it->identity);
+}
+
+static bool share_device(const worker *one, const worker *other)
+{
+    return one->device == AOM_HOST ? one == other
+                                   : one->rank == other->rank && one->device == other->device;
+}
+
+/* Every host's cores count as one model. */
 static void list_workers(const aom_survey *survey, const aom_words *devices, worker *workers)
 {
     for (size_t i = 0; i < devices->count; i++) {
         worker *it = &workers[i];
         *it = (worker){0};
-        aom_device_parse(devices->each[i], AOM_ENGINE_AUTO, &it->device, NULL);
-        if (it->device != AOM_HOST && !survey->identify(it->device, &it->identity))
-            snprintf(it->identity.model, sizeof it->identity.model, "%d", it->device);
+        aom_device_locate(devices->each[i], AOM_ENGINE_AUTO, &it->rank, &it->device, NULL);
+        if (it->device != AOM_HOST && !identify(survey, it))
+            snprintf(it->identity.model, sizeof it->identity.model, "%d:%d", it->rank, it->device);
     }
     for (size_t i = 0; i < devices->count; i++)
         for (size_t k = 0; k < devices->count; k++)
-            workers[i].sharers +=
-                workers[i].device == AOM_HOST ? k == i : workers[k].device == workers[i].device;
+            workers[i].sharers += share_device(&workers[i], &workers[k]);
 }
 
 /* Each model is timed once, so that cards of one model get equal shares whatever the noise. */

@@ -7,6 +7,7 @@
 #include "loop/internal.h"
 #include "stream/inspect.h"
 
+#define RETRY_TIME AOM_SECOND
 #define TICK (10 * AOM_MS)
 #define IDLE_TICK (100 * AOM_MS)
 #define LOG_INTERVAL (10 * AOM_SECOND)
@@ -30,6 +31,7 @@ typedef struct follower {
     aom_sides sides;  /* likewise */
     bool resolved;
     watch watch[AOM_ARRAY_KEYS];
+    int64_t retry_at; /* an update that another rank did not take in time; 0 for none */
 } follower;
 
 /* True if the recipe or the sides have changed, since an update that was refused may fit now. */
@@ -142,6 +144,8 @@ static bool take(follower *self, unsigned keys)
     if (code == 0)
         code = aom_change_commit(&change, &error);
     aom_change_end(&change);
+    if (code == ETIMEDOUT)
+        self->retry_at = aom_now() + RETRY_TIME;
     for (int key = 0; key < AOM_ARRAY_KEYS; key++)
         if (keys >> key & 1 && (code == 0 || keys == 1U << key))
             report(self, key, code == 0 ? NULL : &error);
@@ -193,6 +197,10 @@ static void mind_writer(follower *self, int key)
 static bool follow(follower *self)
 {
     bool news = read_recipe(self), any = false;
+    if (self->retry_at != 0 && aom_now() >= self->retry_at) {
+        self->retry_at = 0;
+        news = true;
+    }
     unsigned behind = 0, stalled = 0;
     for (int key = 0; key < AOM_ARRAY_KEYS; key++) {
         watch *it = &self->watch[key];

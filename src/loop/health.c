@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "multiplier/stages.h"
 #include "stream/inspect.h"
 
 /* A frame's thread that has not come round for longer is busy, not starved. */
@@ -97,6 +98,30 @@ void aom_health_examine(aom_health *health, const aom_path_wiring *wiring)
     examine_yield(health, wiring);
 }
 
+void aom_health_examine_ranks(aom_health *health, const aom_path_wiring *wiring,
+                              const aom_multiplier *multiplier)
+{
+    const aom_loop_settings *settings = wiring->settings;
+    aom_error lasting = {0};
+    for (size_t i = 0; i < aom_multiplier_partitions(multiplier); i++) {
+        aom_partition_info info = aom_multiplier_describe(multiplier, NULL, i);
+        bool news = info.lates != health->lates[i];
+        health->lates[i] = info.lates;
+        if (!news && !info.behind)
+            continue;
+        aom_error found;
+        aom_error_set(&found, ETIMEDOUT,
+                      "partition %zu on %s has missed its deadline of %g s; the mirror is held for "
+                      "such frames",
+                      i, info.device, settings->rank_deadline);
+        if (info.behind)
+            lasting = found;
+        else if (health->symptom[AOM_RANK_STALLED].code == 0)
+            aom_health_note(health, settings->name, &found);
+    }
+    set_symptom(health, settings->name, AOM_RANK_STALLED, &lasting);
+}
+
 void aom_health_forget_symptoms(aom_health *health)
 {
     memset(health->symptom, 0, sizeof health->symptom);
@@ -109,7 +134,8 @@ const char *aom_health_hindrance(const aom_health *health)
     for (int which = AOM_INPUT_STALLED; which <= AOM_INPUT_UNREADABLE; which++)
         if (health->symptom[which].code != 0)
             return health->symptom[which].message;
-    return NULL;
+    const aom_error *rank = &health->symptom[AOM_RANK_STALLED];
+    return rank->code != 0 ? rank->message : NULL;
 }
 
 json_t *aom_health_report(const aom_health *health, json_t *status)

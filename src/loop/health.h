@@ -1,4 +1,5 @@
-/* What has gone wrong with a loop's streams, and what is wrong while they stay attached. */
+/* What has gone wrong with a loop's streams or ranks, and what is wrong while they stay attached.
+ */
 #ifndef AOM_LOOP_HEALTH_H
 #define AOM_LOOP_HEALTH_H
 
@@ -11,6 +12,7 @@ typedef enum aom_symptom {
     AOM_INPUT_UNREADABLE,
     AOM_OUTPUT_STALLED,
     AOM_ADD_STALLED,
+    AOM_RANK_STALLED,
     AOM_SYMPTOMS,
 } aom_symptom;
 
@@ -24,6 +26,7 @@ typedef struct aom_health {
     aom_stall stall[AOM_SYMPTOMS];
     uint64_t count, usable; /* the input's cnt0 and the frames read whole, at the last round */
     unsigned fruitless;     /* rounds in which only the first of those has moved */
+    uint64_t lates[AOM_MAX_PARTITIONS]; /* likewise at the last round */
 } aom_health;
 
 /* Logs a fault, and keeps it as the last. */
@@ -32,6 +35,9 @@ void aom_health_note(aom_health *health, const char *loop, const aom_error *faul
 void aom_health_count_restarts(aom_health *health, const char *loop, aom_stream *input);
 /* Once in each of the keeper's rounds, while the loop is attached. */
 void aom_health_examine(aom_health *health, const aom_path_wiring *wiring);
+/* Likewise, for the partitions on other ranks. */
+void aom_health_examine_ranks(aom_health *health, const aom_path_wiring *wiring,
+                              const aom_multiplier *multiplier);
 /* When the streams are given back. */
 void aom_health_forget_symptoms(aom_health *health);
 

@@ -225,6 +225,7 @@ static int tend_locked(aom_loop *loop, bool starting, aom_error *error)
     if (loop->path) {
         aom_path_wiring wiring = aom_loop_wiring(loop);
         aom_health_examine(&loop->health, &wiring);
+        aom_health_examine_ranks(&loop->health, &wiring, loop->multipliers.wide);
         aom_loop_tend_outlets(loop);
     }
     if (code == 0 || loop->fault)

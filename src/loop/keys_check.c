@@ -3,6 +3,7 @@
 
 #include "engine/engine.h"
 #include "loop/keys.h"
+#include "loop/partitions.h"
 
 #define FAULT(key, ...) (aom_error_set(error, EINVAL, __VA_ARGS__), (key))
 
@@ -14,8 +15,9 @@ bool aom_is_sync_of(const char *stream, const char *loop)
 static const char *device_fault(const aom_loop_settings *settings, aom_error *error)
 {
     for (size_t i = 0; i < settings->devices.count; i++) {
-        int device;
-        if (aom_device_parse(settings->devices.each[i], settings->engine, &device, error) != 0)
+        int rank, device;
+        if (aom_device_locate(settings->devices.each[i], settings->engine, &rank, &device, error) !=
+            0)
             return "devices";
     }
     if (aom_engine_is_baseline(settings->engine) && settings->precision == AOM_PRECISION_F16)
@@ -29,6 +31,12 @@ static const char *device_fault(const aom_loop_settings *settings, aom_error *er
     if (settings->cores.count > 0 && settings->cores.count != partitions)
         return FAULT("cores", "`cores` needs one entry for each partition: %zu, not %zu",
                      partitions, settings->cores.count);
+    size_t remote = aom_settings_remote_partitions(settings);
+    if (settings->rank_cores.count > 0 && settings->rank_cores.count != remote)
+        return FAULT(
+            "rank_cores",
+            "`rank_cores` needs one entry for each partition on another rank: %zu, not %zu", remote,
+            settings->rank_cores.count);
     return NULL;
 }
 

@@ -4,9 +4,10 @@
 
 int aom_locality_device(const aom_loop_settings *loop, size_t partition)
 {
-    int device = AOM_HOST;
+    int rank = 0, device = AOM_HOST;
     const char *name = loop->devices.count > 0 ? loop->devices.each[partition] : "cuda:0";
-    return aom_device_parse(name, loop->engine, &device, NULL) == 0 ? device : AOM_HOST;
+    bool known = aom_device_locate(name, loop->engine, &rank, &device, NULL) == 0;
+    return known && rank == 0 ? device : AOM_HOST;
 }
 
 bool aom_locality_is_far(const aom_topology *host, int device, int core)

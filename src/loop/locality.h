@@ -5,7 +5,7 @@
 #include "loop/settings.h"
 #include "loop/topology.h"
 
-/* Without `devices`, the GPU that the loop may come to choose. */
+/* Without `devices`, the GPU that the loop may come to choose. Another rank's is none. */
 int aom_locality_device(const aom_loop_settings *loop, size_t partition);
 bool aom_locality_is_far(const aom_topology *host, int device, int core);
 /* Moves the best core from `spare` to `busy`: near the device, then with no busy hyperthread, then

@@ -1,12 +1,11 @@
 /* Making, checking and unmaking a loop. */
-#include <string.h>
-
 #include "base/log.h"
 #include "base/memory.h"
 #include "engine/engine.h"
 #include "loop/division.h"
 #include "loop/internal.h"
 #include "loop/keys.h"
+#include "loop/partitions.h"
 #include "multiplier/stages.h"
 
 /* Without `weights` it only checks, and so times no device. */
@@ -27,22 +26,8 @@ static int choose_devices(aom_site *site, const aom_recipe *recipe, aom_words *d
     return code != 0 ? aom_blame(settings, "devices", error) : 0;
 }
 
-static int create_multiplier(aom_site *site, const aom_loop_settings *settings,
-                             const aom_words *devices, bool spin, aom_multiplier **multiplier,
-                             aom_error *error)
+static int blame_devices(const aom_loop_settings *settings, int code, aom_error *error)
 {
-    const char *names[AOM_MAX_PARTITIONS];
-    for (size_t i = 0; i < devices->count; i++)
-        names[i] = devices->each[i];
-    aom_multiplier_config config = {.devices = names,
-                                    .partitions = devices->count,
-                                    .engine = settings->engine,
-                                    .split = settings->split,
-                                    .layout = settings->layout,
-                                    .isa = settings->isa,
-                                    .block = !spin,
-                                    .shared = site->devices};
-    int code = aom_multiplier_create(&config, multiplier, error);
     const char *key = code == ENOTSUP ? "isa" : settings->devices.count ? "devices" : "engine";
     return code != 0 ? aom_blame(settings, key, error) : 0;
 }
@@ -70,8 +55,11 @@ static int build(aom_loop *loop, aom_error *error)
     if (code == 0)
         code = choose_devices(loop->site, loop->recipe, &devices, &weights, error);
     if (code == 0)
-        code = create_multiplier(loop->site, settings, &devices, loop->placement.spin,
-                                 &loop->multipliers.wide, error);
+        code = blame_devices(settings,
+                             aom_partitions_create(loop->site->devices, settings, &devices,
+                                                   loop->placement.spin, &loop->multipliers.wide,
+                                                   error),
+                             error);
     if (code == 0 && weights.count > 0)
         code = aom_multiplier_weigh(loop->multipliers.wide, weights.each, weights.count, error);
     if (code == 0)
@@ -150,20 +138,28 @@ void aom_loop_destroy(aom_loop *loop)
 }
 
 /* Opening a GPU would take time from a daemon that is running on it. */
+static bool needs_trying(aom_site *site, const char *name)
+{
+    int rank = 0, device = AOM_HOST;
+    aom_device_locate(name, AOM_ENGINE_AUTO, &rank, &device, NULL);
+    aom_cluster *cluster = aom_devices_cluster(site->devices);
+    aom_gpu_identity identity;
+    if (rank > 0)
+        return cluster &&
+               (device == AOM_HOST || !aom_proxy_identify(cluster, rank, device, &identity));
+    return device == AOM_HOST || device >= aom_devices_gpu_count(site->devices, NULL);
+}
+
 static int check_devices(aom_site *site, const aom_recipe *recipe, aom_error *error)
 {
     const aom_loop_settings *settings = &recipe->settings;
     aom_words devices;
     int code = choose_devices(site, recipe, &devices, NULL, error);
     for (size_t i = 0; code == 0 && i < devices.count; i++) {
-        int device = AOM_HOST;
-        aom_device_parse(devices.each[i], AOM_ENGINE_AUTO, &device, NULL);
-        if (device != AOM_HOST && device < aom_devices_gpu_count(site->devices, NULL))
-            continue;
-        aom_words one = {1, {""}};
-        memcpy(one.each[0], devices.each[i], sizeof one.each[0]);
         aom_multiplier *multiplier = NULL;
-        code = create_multiplier(site, settings, &one, false, &multiplier, error);
+        if (needs_trying(site, devices.each[i]))
+            code = aom_partitions_try(site->devices, settings, devices.each[i], &multiplier, error);
+        code = blame_devices(settings, code, error);
         aom_multiplier_destroy(multiplier);
     }
     return code;

@@ -59,7 +59,8 @@ typedef struct aom_loop_settings {
     aom_reals weights;
     int engine, precision, split, layout, isa;
     int wait, priority, semaphore;
-    aom_integers cores;
+    aom_integers cores, rank_cores;
+    double rank_deadline;
     int start;
     bool gate;
     double gate_timeout;

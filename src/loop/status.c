@@ -37,11 +37,11 @@ static json_t *describe_partitions(const aom_loop *loop)
     for (size_t i = 0; i < aom_multiplier_partitions(loop->multipliers.wide); i++) {
         aom_partition_info info =
             aom_multiplier_describe(loop->multipliers.wide, set ? set->matrix->prepared : NULL, i);
-        json_array_append_new(list, json_pack("{s:s, s:s, s:s, s:I, s:I, s:o?}", "device",
-                                              info.device, "engine", info.engine, "kernel",
-                                              info.kernel, "rows", (json_int_t)info.rows, "columns",
-                                              (json_int_t)info.columns, "core",
-                                              cores->count ? json_integer(cores->each[i]) : NULL));
+        json_array_append_new(
+            list, json_pack("{s:s, s:s, s:s, s:I, s:I, s:I, s:o?}", "device", info.device, "engine",
+                            info.engine, "kernel", info.kernel, "rows", (json_int_t)info.rows,
+                            "columns", (json_int_t)info.columns, "late", (json_int_t)info.lates,
+                            "core", cores->count ? json_integer(cores->each[i]) : NULL));
     }
     return list;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "loop/partitions.h"
 #include "multiplier/stages.h"
 
 enum {
@@ -63,14 +64,8 @@ static int time_block(aom_multiplier *multiplier, aom_precision precision, size_
 int aom_trial_time(aom_devices *devices, const aom_loop_settings *settings, const char *device,
                    size_t elements, int64_t *time, aom_error *error)
 {
-    aom_multiplier_config config = {.devices = &device,
-                                    .partitions = 1,
-                                    .engine = settings->engine,
-                                    .layout = settings->layout,
-                                    .isa = settings->isa,
-                                    .shared = devices};
     aom_multiplier *multiplier = NULL;
-    int code = aom_multiplier_create(&config, &multiplier, error);
+    int code = aom_partitions_try(devices, settings, device, &multiplier, error);
     if (code == 0)
         code = time_block(multiplier, settings->precision, elements, time, error);
     aom_multiplier_destroy(multiplier);

@@ -22,6 +22,7 @@ struct aom_matrix {
 struct aom_multiplier {
     aom_devices *own_devices;
     aom_axis split;
+    bool has_deadline; /* any of its engines */
     pthread_mutex_t preparing;
     double weight[AOM_MAX_PARTITIONS]; /* under `preparing` */
     int node[AOM_MAX_PARTITIONS];

@@ -20,7 +20,7 @@ static void be_patient(aom_partition *self)
     if (aom_now() - since < AOM_SPIN_TIME)
         return;
     aom_sleep(NAP);
-    if (++self->naps > MOST_NAPS)
+    if (!self->engine->ops->has_deadline && ++self->naps > MOST_NAPS)
         aom_error_set(&self->engine->failure, ETIME, "the device has not answered for %d seconds",
                       (int)(MOST_NAPS * NAP / AOM_SECOND));
 }
@@ -44,6 +44,7 @@ static bool drive(aom_partition *self)
     if (stage >= AOM_STAGES) {
         self->times = (aom_partition_times){.begun = aom_now()};
         self->naps = 0;
+        self->late = false;
         aom_engine_begin(self->engine, self->prepared);
         report(self, frame, AOM_STAGE_BEGUN);
     }
@@ -65,9 +66,15 @@ static bool drive(aom_partition *self)
         break;
     case AOM_POLL_DONE:
         self->times.multiplied = aom_now();
+        atomic_store_explicit(&self->behind, false, memory_order_relaxed);
         report(self, frame, AOM_STAGE_OVER);
         break;
+    case AOM_POLL_LATE:
     case AOM_POLL_FAILED:
+        if (answer == AOM_POLL_LATE) {
+            self->behind = self->late = true;
+            self->lates++;
+        }
         aom_engine_abort(self->engine);
         report(self, frame, AOM_STAGE_OVER);
         break;
@@ -150,7 +157,7 @@ int aom_partition_await(aom_partition *partition, aom_stage stage, int64_t deadl
         uint32_t progress = aom_beacon_get(&partition->progress);
         uint32_t reached = progress - partition->ordered;
         if (reached == AOM_STAGE_OVER)
-            return partition->engine->failure.code != 0 ? EIO : 0;
+            return partition->engine->failure.code != 0 ? EIO : partition->late ? AOM_RANK_LATE : 0;
         if (reached == stage)
             return 0;
         if (late)

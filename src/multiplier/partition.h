@@ -32,6 +32,9 @@ typedef struct aom_partition {
     /* Written by the driver. `times` may be read once `progress` shows that the frame is over. */
     _Alignas(AOM_CACHE_LINE) aom_beacon progress; /* the frame's number plus its aom_stage */
     aom_partition_times times;
+    bool late; /* likewise */
+    _Atomic uint64_t lates;
+    atomic_bool behind; /* it has been late, and has not been through a frame since */
     unsigned naps;
 } aom_partition;
 
@@ -43,7 +46,7 @@ void aom_partition_close(aom_partition *partition);
 void aom_partition_begin(aom_partition *partition, aom_prepared *prepared, const float *input);
 /* The first `columns` of the input are in place. */
 void aom_partition_supply(aom_partition *partition, size_t columns);
-/* 0, ETIMEDOUT, or EIO if the engine has failed. */
+/* 0, ETIMEDOUT, EIO if the engine has failed, or AOM_RANK_LATE. */
 int aom_partition_await(aom_partition *partition, aom_stage stage, int64_t deadline);
 /* Returns once the frame is over. */
 void aom_partition_abort(aom_partition *partition);

@@ -61,11 +61,13 @@ int aom_multiplier_await(aom_multiplier *multiplier, aom_stage stage, int64_t de
         int code = aom_partition_await(partition, stage, deadline);
         if (code == ETIMEDOUT)
             return code;
-        if (code != 0) {
-            aom_multiplier_abort(multiplier);
-            return aom_fail(error, code, "partition %zu on %s failed: %s", i, partition->device,
-                            partition->engine->failure.message);
-        }
+        if (code == 0 || (code == AOM_RANK_LATE && i >= multiplier->current->shares))
+            continue;
+        aom_multiplier_abort(multiplier);
+        if (code == AOM_RANK_LATE)
+            return code;
+        return aom_fail(error, code, "partition %zu on %s failed: %s", i, partition->device,
+                        partition->engine->failure.message);
     }
     return 0;
 }
@@ -95,6 +97,22 @@ void aom_multiplier_abort(aom_multiplier *multiplier)
         aom_partition_abort(&multiplier->partition[i]);
 }
 
+bool aom_multiplier_has_deadline(const aom_multiplier *multiplier)
+{
+    return multiplier->has_deadline;
+}
+
+int aom_multiplier_check(const aom_multiplier *multiplier, aom_error *error)
+{
+    for (size_t i = 0; i < multiplier->partitions; i++) {
+        const aom_partition *it = &multiplier->partition[i];
+        if (it->engine->ops->is_lost && it->engine->ops->is_lost(it->engine))
+            return aom_fail(error, EIO, "partition %zu on %s failed: its rank is lost", i,
+                            it->device);
+    }
+    return 0;
+}
+
 void aom_multiplier_rest(aom_multiplier *multiplier)
 {
     /* The other partitions' threads notice by themselves. */
@@ -110,5 +128,5 @@ int aom_multiplier_apply(aom_multiplier *multiplier, const aom_matrix *matrix, c
     int code = aom_multiplier_await(multiplier, AOM_STAGE_OVER, AOM_NEVER, error);
     if (code == 0)
         aom_multiplier_collect(multiplier, y);
-    return code;
+    return code == AOM_RANK_LATE ? aom_fail(error, code, "a rank has missed its deadline") : code;
 }

@@ -6,21 +6,29 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/room.h"
 #include "base/thread.h"
 #include "engine/devices.h"
 #include "engine/module.h"
-#include "recon/gpus.h"
 
 #define MODULE "libaomatmul-recon-cuda.so"
 #define MAX_THREADS 1024
 #define MIB 1048576.0
+/* Between two looks at how the other ranks fare. */
+#define HEED_PERIOD (20 * AOM_MS)
 
 struct aom_compute {
     aom_compute_options options; /* but for `devices` */
+    int threads;                 /* that its jobs use */
+    aom_party *party;
+    int64_t heeded;
     bool cpu;
     int gpu_count, gpus[AOM_MAX_GPUS];
+    aom_workspace *workspaces[AOM_MAX_GPUS];
+    aom_team *team;
+    size_t team_size;
     void *module;
     const aom_gpus_table *cuda;
 };
@@ -79,17 +87,23 @@ static int add_devices(aom_compute *self, const char *list, aom_error *error)
     }
 }
 
+void aom_compute_attach(aom_compute *compute, aom_party *party)
+{
+    int threads = compute->options.threads;
+    if (threads == 0)
+        threads = aom_thread_cores(NULL, 0) / aom_party_rivals(party);
+    compute->threads = threads > 0 ? threads : 1;
+    compute->party = aom_party_count(party) > 1 ? party : NULL;
+}
+
 int aom_compute_create(const aom_compute_options *options, aom_compute **compute, aom_error *error)
 {
     *compute = NULL;
     aom_compute self = {.options = options ? *options : (aom_compute_options){0}};
-    int *threads = &self.options.threads;
-    if (*threads < 0 || *threads > MAX_THREADS)
+    if (self.options.threads < 0 || self.options.threads > MAX_THREADS)
         return aom_fail(error, EINVAL, "threads must be from 1 to %d, not %d", MAX_THREADS,
-                        *threads);
-    if (*threads == 0)
-        *threads = aom_thread_cores(NULL, 0);
-    *threads = *threads > 0 ? *threads : 1;
+                        self.options.threads);
+    aom_compute_attach(&self, NULL);
     int code = add_devices(&self, self.options.devices ? self.options.devices : "cpu", error);
     if (code != 0)
         return code;
@@ -102,12 +116,23 @@ int aom_compute_create(const aom_compute_options *options, aom_compute **compute
 
 void aom_compute_destroy(aom_compute *compute)
 {
+    if (!compute)
+        return;
+    aom_team_destroy(compute->team);
+    for (int i = 0; i < compute->gpu_count; i++)
+        if (compute->workspaces[i])
+            compute->cuda->close_workspace(compute->workspaces[i]);
     free(compute);
+}
+
+aom_party *aom_compute_party(const aom_compute *compute)
+{
+    return compute->party;
 }
 
 int aom_compute_threads(const aom_compute *compute)
 {
-    return compute->options.threads;
+    return compute->threads;
 }
 
 bool aom_compute_has_cpu(const aom_compute *compute)
@@ -125,6 +150,15 @@ int aom_compute_gpu(const aom_compute *compute, int index)
     return compute->gpus[index];
 }
 
+int aom_compute_workspace(aom_compute *compute, int index, aom_workspace **workspace,
+                          aom_error *error)
+{
+    aom_workspace **kept = &compute->workspaces[index];
+    int code = *kept ? 0 : compute->cuda->open_workspace(compute->gpus[index], kept, error);
+    *workspace = *kept;
+    return code;
+}
+
 int aom_compute_symbol(const aom_compute *compute, const char *name, const void **symbol,
                        aom_error *error)
 {
@@ -137,9 +171,12 @@ int aom_compute_report(aom_compute *compute, const char *stage, size_t done, siz
 {
     const aom_compute_options *options = &compute->options;
     aom_progress progress = {(int64_t)done, (int64_t)total};
-    if (!options->progress || options->progress(options->context, stage, progress))
+    if (options->progress && !options->progress(options->context, stage, progress))
+        return aom_fail(error, ECANCELED, "stopped while %s", stage);
+    if (!compute->party || aom_now() - compute->heeded < HEED_PERIOD)
         return 0;
-    return aom_fail(error, ECANCELED, "stopped while %s", stage);
+    compute->heeded = aom_now();
+    return aom_party_heed(compute->party, error);
 }
 
 static int require(double needed, size_t room, const char *where, aom_error *error)
@@ -151,17 +188,52 @@ static int require(double needed, size_t room, const char *where, aom_error *err
                     needed / MIB + 0.5, where, (double)room / MIB);
 }
 
-int aom_compute_require(const aom_compute *compute, double host_bytes, double gpu_bytes,
-                        aom_error *error)
+static size_t kept(const aom_compute *compute, int index, bool host)
 {
-    size_t room = aom_room_of_process();
+    const aom_workspace *workspace = compute->workspaces[index];
+    return workspace ? compute->cuda->workspace_bytes(workspace, host) : 0;
+}
+
+static int require_both(const aom_compute *compute, double host_bytes, double gpu_bytes,
+                        bool reusing, aom_error *error)
+{
+    size_t room = aom_room_of_process(), held = 0;
+    if (compute->party)
+        room =
+            aom_min_size(room, aom_room_of_host() / (size_t)aom_party_housemates(compute->party));
+    for (int i = 0; reusing && i < compute->gpu_count; i++)
+        held += kept(compute, i, true);
+    room += aom_min_size(held, SIZE_MAX - room);
     if (compute->options.memory > 0)
         room = aom_min_size(room, compute->options.memory);
     int code = require(host_bytes, room, "host", error);
     if (code != 0 || compute->gpu_count == 0)
         return code;
     code = compute->cuda->free_memory(compute->gpus[0], &room, error);
+    room += reusing ? kept(compute, 0, false) : 0;
     return code != 0 ? code : require(gpu_bytes, room, "GPU", error);
+}
+
+int aom_compute_require(const aom_compute *compute, double host_bytes, double gpu_bytes,
+                        aom_error *error)
+{
+    return require_both(compute, host_bytes, gpu_bytes, false, error);
+}
+
+int aom_compute_require_reusing(const aom_compute *compute, double host_bytes, double gpu_bytes,
+                                aom_error *error)
+{
+    return require_both(compute, host_bytes, gpu_bytes, true, error);
+}
+
+aom_team *aom_compute_team(aom_compute *compute, size_t threads)
+{
+    if (!compute->team || compute->team_size != threads) {
+        aom_team_destroy(compute->team);
+        compute->team = aom_team_create(threads);
+        compute->team_size = threads;
+    }
+    return compute->team;
 }
 
 typedef struct team {
@@ -191,7 +263,7 @@ void aom_compute_each(const aom_compute *compute, size_t count,
 {
     team self = {.task = task, .context = context, .count = count};
     pthread_t threads[MAX_THREADS];
-    size_t started = 0, wanted = aom_min_size(count, (size_t)compute->options.threads);
+    size_t started = 0, wanted = aom_min_size(count, (size_t)compute->threads);
     while (started + 1 < wanted &&
            aom_thread_start(&threads[started], "aom-compute", join_team, &self, NULL) == 0)
         started++;

@@ -85,6 +85,8 @@ void aom_cursor_idle(aom_cursor *cursor, int64_t began)
     /* A new time with the old count is never taken for a frame: some writers stamp after they have
      * published, and theirs would be answered twice. */
     int64_t written = aom_stream_written(stream);
+    /* Or the time could be read after the flag and the count, and be the next frame's. */
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
     if (!aom_stream_is_writing(stream) && aom_stream_count(stream) == count)
         cursor->written = written;
 }

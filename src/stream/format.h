@@ -1,4 +1,4 @@
-/* The bytes of a milk stream file, as laid out on x86-64 Linux.
+/* The bytes of a milk stream file, as laid out on x86-64 and aarch64 Linux.
  *
  * Only the header is sure to be aligned. Every other record is moved with memcpy. */
 #ifndef AOM_STREAM_FORMAT_H

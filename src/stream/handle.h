@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "stream/guard.h"
 #include "stream/layout.h"
 #include "stream/owner.h"
@@ -13,6 +14,14 @@
 /* The fences order memory that other processes share, which ThreadSanitizer cannot see anyway. */
 #if defined(__SANITIZE_THREAD__) && !defined(__clang__) && __GNUC__ >= 11
 #pragma GCC diagnostic ignored "-Wtsan"
+#endif
+
+/* milk's writers use no barrier but their post. Where stores can overtake each other, a reader who
+ * sees a new cnt0 therefore waits for that post, or for this long if it does not come. */
+#if defined(__x86_64__)
+#define AOM_POST_PATIENCE 0
+#else
+#define AOM_POST_PATIENCE (10 * AOM_US)
 #endif
 
 /* A ring's phase is (cnt1 - cnt0) mod depth, which is constant except in mid-publication. */
@@ -49,6 +58,8 @@ struct aom_stream {
     /* The reading thread's. */
     aom_ring_phase phase_storage;
     aom_wait_state wait;
+    int64_t post_patience;
+    uint64_t posts;            /* taken since a look last found no frame */
     _Atomic uint64_t restarts; /* of cnt0, that nobody has asked about yet */
 
     /* The writing thread's. */

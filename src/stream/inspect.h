@@ -21,9 +21,6 @@ void aom_stream_names_free(aom_stream_names *names);
 int aom_stream_open_read_only(const char *directory, const char *name, aom_stream **stream,
                               aom_error *error);
 
-/* aom_stream_is_stale, with the cause: 0 or ESTALE. */
-int aom_stream_verify(const aom_stream *stream, aom_error *error);
-
 typedef struct aom_stream_status {
     const char *path;        /* the three strings live as long as the handle */
     const char *header_name; /* for a link, the target's */

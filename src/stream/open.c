@@ -22,6 +22,7 @@ int aom_stream_map(int fd, const char *path, const char *name, const aom_layout 
     opened->pid = getpid();
     opened->layout = *layout;
     opened->phase = &opened->phase_storage;
+    opened->post_patience = AOM_POST_PATIENCE;
     snprintf(opened->path, sizeof opened->path, "%s", path);
     snprintf(opened->layout.info.name, sizeof opened->layout.info.name, "%s", name);
     opened->semaphores = calloc(layout->info.semaphores + 1, sizeof *opened->semaphores);

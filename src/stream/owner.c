@@ -16,6 +16,8 @@ bool aom_stream_lock(aom_stream *stream)
 bool aom_stream_is_lost(const aom_stream *stream)
 {
     const aom_layout *layout = &stream->layout;
+    /* The answer covers whatever the caller has read so far. */
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
     /* The kernel takes away the pages beyond a cut before it clears the rest of the cut one. */
     (void)*(const volatile unsigned char *)(stream->map + layout->file_bytes - 1);
     if (aom_pid_load(stream->map + stream->witness) == 0 ||

@@ -111,7 +111,8 @@ static int sleep_for_frame(aom_stream *stream, const aom_semaphore *semaphore, u
     for (;;) {
         /* Drain, then look, then sleep: a frame that the look misses is posted after the drain.
          * The fence pairs with the writer's, who skips a semaphore that it sees at the cap. */
-        bool posted = take_posts(stream, semaphore) > 0;
+        stream->posts = take_posts(stream, semaphore);
+        bool posted = stream->posts > 0;
         __atomic_thread_fence(__ATOMIC_SEQ_CST);
         if (peek_new(stream, after, frame)) {
             /* One of those posts may have been the next frame's, come early. */
@@ -123,6 +124,7 @@ static int sleep_for_frame(aom_stream *stream, const aom_semaphore *semaphore, u
         if (!posted && now < deadline) {
             int64_t nap = nap_length(now - state->last_post, LONGEST_NAP);
             posted = sleep_for_post(stream, semaphore, aom_earlier(now + nap, deadline));
+            stream->posts = posted;
         }
         if (peek_new(stream, after, frame) || (posted && recheck(stream, after, deadline, frame))) {
             state->last_post = 0;
@@ -133,8 +135,8 @@ static int sleep_for_frame(aom_stream *stream, const aom_semaphore *semaphore, u
     }
 }
 
-int aom_stream_wait(aom_stream *stream, int semaphore, uint64_t after, int64_t spin_ns,
-                    int64_t timeout_ns, aom_frame *frame)
+static int find_frame(aom_stream *stream, const aom_semaphore *claimed, uint64_t after,
+                      int64_t spin_ns, int64_t timeout_ns, aom_frame *frame)
 {
     if (peek_new(stream, after, frame))
         return 0;
@@ -151,10 +153,47 @@ int aom_stream_wait(aom_stream *stream, int semaphore, uint64_t after, int64_t s
     aom_wait_state *state = &stream->wait;
     if (state->after != after || state->idle_since == 0)
         *state = (aom_wait_state){after, start, state->last_post, 0};
-    const aom_semaphore *claimed = aom_stream_semaphore(stream, semaphore);
     if (claimed && claimed->posix)
         return sleep_for_frame(stream, claimed, after, deadline, frame);
     return poll_for_frame(stream, after, deadline, frame);
+}
+
+/* With a post for each frame since `after`, the last is this frame's, and follows its pixels. */
+static void await_posts(aom_stream *stream, const aom_semaphore *claimed, uint64_t after,
+                        aom_frame *frame)
+{
+    uint64_t owed = frame->count - after;
+    int64_t until = aom_later(aom_now(), stream->post_patience);
+    for (; stream->posts < owed && aom_now() < until; aom_relax())
+        stream->posts += take_posts(stream, claimed);
+    /* One of them may be the next frame's, come early. */
+    if (stream->posts > owed)
+        stream->wait.last_post = aom_now();
+    /* A ring's cnt1 may have been late too. */
+    aom_frame settled;
+    if (aom_stream_peek(stream, &settled) && settled.count == frame->count)
+        *frame = settled;
+}
+
+int aom_stream_wait(aom_stream *stream, int semaphore, uint64_t after, int64_t spin_ns,
+                    int64_t timeout_ns, aom_frame *frame)
+{
+    const aom_semaphore *claimed = aom_stream_semaphore(stream, semaphore);
+    if (!claimed || stream->post_patience == 0)
+        return find_frame(stream, claimed, after, spin_ns, timeout_ns, frame);
+
+    stream->posts = take_posts(stream, claimed);
+    int code = 0;
+    if (!peek_new(stream, after, frame)) {
+        /* Posts without a frame vouch for nothing, though one may be about to follow them. */
+        if (stream->posts > 0)
+            stream->wait.last_post = aom_now();
+        stream->posts = 0;
+        code = find_frame(stream, claimed, after, spin_ns, timeout_ns, frame);
+    }
+    if (code == 0)
+        await_posts(stream, claimed, after, frame);
+    return code;
 }
 
 int aom_stream_sem_wait(aom_stream *stream, int index, int64_t spin_ns, int64_t timeout_ns)

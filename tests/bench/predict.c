@@ -16,10 +16,13 @@
 
 #define SHAPELET_TERMS 100
 #define REPEATS 3
+/* A GPU gets as many as WODEN's benchmark has, and then one, as the CPU does. */
+#define GPU_CHANNELS 80
 
 typedef struct contest {
     aom_antenna antennas[AOM_MAX_ANTENNAS];
     aom_shapelet_term terms[SHAPELET_TERMS];
+    double frequencies[GPU_CHANNELS];
     aom_observation observation;
     aom_visibilities rows;
     aom_component *components;
@@ -34,6 +37,7 @@ typedef struct variant {
     bool mixed, polarised, rounded;
 } variant;
 
+/* Of the first channel, which NumPy sums. */
 static const double frequency = AOM_SKY_FREQUENCY;
 
 static void lay_out(contest *self, size_t antennas)
@@ -54,8 +58,10 @@ static void lay_out(contest *self, size_t antennas)
     }
     for (int i = 0; i < SHAPELET_TERMS; i++)
         self->terms[i] = (aom_shapelet_term){i / 10, i % 10, 1.0 / (1 + i)};
+    for (int i = 0; i < GPU_CHANNELS; i++)
+        self->frequencies[i] = frequency + 40e3 * i;
     self->observation = (aom_observation){
-        self->antennas, antennas, .latitude = -0.47, .dec = -0.5, .frequencies = &frequency,
+        self->antennas, antennas, .latitude = -0.47, .dec = -0.5, .frequencies = self->frequencies,
         .channels = 1};
 }
 
@@ -124,7 +130,7 @@ static double worst_error(const contest *self)
     const aom_complex *truth = self->truth.data;
     double worst = 0;
     for (size_t i = 0; i < self->rows.rows; i++) {
-        aom_complex found = self->rows.values[i * AOM_PRODUCTS];
+        aom_complex found = self->rows.values[i * self->rows.channels * AOM_PRODUCTS];
         worst = fmax(worst, hypot(found.re - truth[i].re, found.im - truth[i].im));
     }
     return worst / (double)self->count;
@@ -153,7 +159,8 @@ static int measure(contest *self, aom_compute *compute, const variant *way, aom_
     aom_sky_close(sky);
     if (code != 0)
         return code;
-    double rate = (double)(self->rows.rows * count * (terms > 0 ? terms : 1)) / best;
+    double rate =
+        (double)(self->rows.rows * self->rows.channels * count * (terms > 0 ? terms : 1)) / best;
     printf("  %-22s %-7s %9.2e %9.1f", way->name, way->mixed ? "mixed" : "double", rate,
            rate / self->baseline);
     if (way->shape == AOM_POINT && !way->polarised)
@@ -162,7 +169,8 @@ static int measure(contest *self, aom_compute *compute, const variant *way, aom_
     return fflush(stdout);
 }
 
-static int measure_all(contest *self, const char *device, int threads, aom_error *error)
+static int measure_all(contest *self, const char *device, int threads, size_t channels,
+                       aom_error *error)
 {
     static const variant ways[] = {
         {"points", .shape = AOM_POINT},
@@ -176,10 +184,11 @@ static int measure_all(contest *self, const char *device, int threads, aom_error
         {"shapelet terms", .shape = AOM_SHAPELET},
     };
     aom_compute *compute = NULL;
+    self->rows.channels = self->observation.channels = channels;
     int code =
         aom_compute_create(&(aom_compute_options){device, .threads = threads}, &compute, error);
     if (code == 0)
-        printf("%-7s on %3d thread%-7s %16s %9s %9s\n", device, threads, threads > 1 ? "s" : "",
+        printf("%-7s threads %-3d channels %-3zu %9s %9s %9s\n", device, threads, channels,
                "terms/s", "x NumPy", "error");
     for (size_t i = 0; code == 0 && i < sizeof ways / sizeof *ways; i++)
         code = measure(self, compute, &ways[i], error);
@@ -191,15 +200,19 @@ static int hold(contest *self, size_t antennas, char **devices, aom_error *error
 {
     int cores = aom_thread_cores(NULL, 0);
     lay_out(self, antennas);
-    int code = aom_visibilities_create(antennas * (antennas - 1) / 2, 1, &self->rows, error);
+    int code =
+        aom_visibilities_create(antennas * (antennas - 1) / 2, GPU_CHANNELS, &self->rows, error);
     if (code != 0)
         return code;
     schedule(self, false);
     code = run_numpy(self, error);
     for (; code == 0 && *devices; devices++) {
-        code = measure_all(self, *devices, 1, error);
+        size_t channels = strcmp(*devices, "cpu") == 0 ? 1 : GPU_CHANNELS;
+        code = measure_all(self, *devices, 1, channels, error);
         if (code == 0 && cores > 1)
-            code = measure_all(self, *devices, cores, error);
+            code = measure_all(self, *devices, cores, channels, error);
+        if (code == 0 && channels > 1)
+            code = measure_all(self, *devices, cores, 1, error);
     }
     aom_array_free(&self->truth);
     aom_visibilities_free(&self->rows);

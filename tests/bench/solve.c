@@ -1,6 +1,6 @@
-/* The gain solver on one core and on all, beside the same method as plain scalar loops over every
- * sample. Each runs the same number of iterations on DP3's random problem, and must agree.
- *     solve [ANTENNAS] */
+/* The gain solver on one core, on all, and on a GPU, beside the same method as plain scalar loops
+ * over every sample. Each runs the same number of iterations on DP3's random problem, and must
+ * agree. solve [ANTENNAS [GPU]] */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +11,7 @@
 
 enum {
     ITERATIONS = 50,
+    MORE_ITERATIONS = 550,
     REPEATS = 3
 };
 
@@ -22,40 +23,75 @@ static double since(int64_t began)
     return (double)(aom_now() - began) / AOM_SECOND;
 }
 
-/* The fastest of a few runs, each from the visibilities to the table. */
-static int measure(const calibration *problem, int threads, const double complex *expected,
-                   double *seconds, aom_error *error)
+typedef struct timing {
+    double first, best; /* calls, from the visibilities to the table */
+    double iteration;   /* what each further one adds */
+} timing;
+
+/* `expected` may be NULL. */
+static int time_calls(aom_compute *compute, const calibration *problem, size_t iterations,
+                      const double complex *expected, timing *took, aom_error *error)
 {
-    aom_compute *compute = NULL;
-    int code = aom_compute_create(&(aom_compute_options){.threads = threads}, &compute, error);
-    *seconds = INFINITY;
+    aom_solve_options options = method;
+    options.iterations = iterations;
+    /* Or a longer fit would come to rest before its end. */
+    options.step *= (double)ITERATIONS / (double)iterations;
+    took->best = INFINITY;
+    int code = 0;
     for (int i = 0; code == 0 && i < REPEATS; i++) {
         aom_gain_solution solution;
         int64_t began = aom_now();
-        code = aom_solve_gains(compute, &problem->problem, &method, &solution, error);
-        *seconds = fmin(*seconds, since(began));
-        double off = code == 0 ? calibration_error(problem, solution.table, expected, false) : 0;
+        code = aom_solve_gains(compute, &problem->problem, &options, &solution, error);
+        took->best = fmin(took->best, since(began));
+        took->first = i == 0 ? took->best : took->first;
+        for (size_t k = 0; code == 0 && k < solution.blocks; k++)
+            if (solution.fits[k].iterations != iterations)
+                code = aom_fail(error, EDOM, "a fit stopped early");
+        double off =
+            code == 0 && expected ? calibration_error(problem, solution.table, expected, false) : 0;
         if (off > 1e-5)
             code = aom_fail(error, EDOM, "the gains are %g from the plain loops'", off);
         aom_gain_solution_free(&solution);
     }
+    return code;
+}
+
+static int measure(const calibration *problem, const aom_compute_options *where,
+                   const double complex *expected, timing *took, aom_error *error)
+{
+    aom_compute *compute = NULL;
+    timing longer = {0};
+    int code = aom_compute_create(where, &compute, error);
+    if (code == 0)
+        code = time_calls(compute, problem, ITERATIONS, expected, took, error);
+    if (code == 0)
+        code = time_calls(compute, problem, MORE_ITERATIONS, NULL, &longer, error);
+    took->iteration = (longer.best - took->best) / (MORE_ITERATIONS - ITERATIONS);
     aom_compute_destroy(compute);
     return code;
 }
 
-static int compare(calibration_shape shape, int threads, aom_error *error)
+static int compare(calibration_shape shape, const char *gpu, aom_error *error)
 {
     calibration *problem = calibration_create(shape);
-    double change, one = 0, all = 0;
+    double change;
     int64_t began = aom_now();
     double complex *expected = calibration_iterate(problem, &method, &change);
-    double plain = since(began);
-    int code = measure(problem, 1, expected, &one, error);
-    if (code == 0)
-        code = measure(problem, threads, expected, &all, error);
-    if (code == 0)
-        printf("%10zu %5zu %8zu %6zu %9.0f %11.1f %9.1f %10.0f\n", shape.directions, shape.times,
-               shape.channels, problem->blocks, plain * 1e3, one * 1e3, all * 1e3, plain / one);
+    printf("directions %zu, times %zu, channels %zu, blocks %zu: plain loops take %.0f ms\n",
+           shape.directions, shape.times, shape.channels, problem->blocks, since(began) * 1e3);
+    int cores = aom_thread_cores(NULL, 0), code = 0;
+    const aom_compute_options ways[] = {{"cpu", .threads = 1},
+                                        {"cpu", .threads = cores},
+                                        {gpu, .threads = 1},
+                                        {gpu, .threads = cores}};
+    timing took[sizeof ways / sizeof *ways] = {{0}};
+    for (size_t i = 0; code == 0 && i < sizeof ways / sizeof *ways && ways[i].devices; i++) {
+        code = measure(problem, &ways[i], expected, &took[i], error);
+        if (code == 0)
+            printf("  %-7s %7d %9.1f %9.2f %7.1f %13.1f %7.1f\n", ways[i].devices, ways[i].threads,
+                   took[i].first * 1e3, took[i].best * 1e3, took->best / took[i].best,
+                   took[i].iteration * 1e6, took->iteration / took[i].iteration);
+    }
     fflush(stdout);
     free(expected);
     calibration_free(problem);
@@ -68,22 +104,23 @@ int main(int argc, char **argv)
         {.directions = 1, .times = 1, .channels = 16, .block_channels = 1},
         {.directions = 3, .times = 1, .channels = 16, .block_channels = 4},
         {.directions = 3, .times = 4, .channels = 16, .block_channels = 4},
+        {.directions = 3, .times = 1, .channels = 64, .block_channels = 4},
     };
     size_t antennas = argc > 1 ? strtoul(argv[1], NULL, 10) : 128;
-    if (argc > 2 || antennas < 8 || antennas > AOM_MAX_ANTENNAS) {
-        fputs("usage: solve [ANTENNAS], with 8 antennas or more\n", stderr);
+    if (argc > 3 || antennas < 8 || antennas > AOM_MAX_ANTENNAS) {
+        fputs("usage: solve [ANTENNAS [GPU]], with 8 antennas or more\n", stderr);
         return 2;
     }
-    int threads = aom_thread_cores(NULL, 0), code = 0;
-    printf("%zu antennas, %d iterations; all is %d threads\n", antennas, ITERATIONS, threads);
-    puts("directions times channels blocks  plain ms one core ms    all ms  plain/one");
+    int code = 0;
+    printf("%zu antennas, %d iterations\n", antennas, ITERATIONS);
+    puts("  device  threads  first ms   best ms  x core  iteration us  x core");
     aom_error error;
     for (size_t i = 0; code == 0 && i < sizeof shapes / sizeof *shapes; i++) {
         calibration_shape shape = shapes[i];
         shape.antennas = antennas;
         shape.cross = 0.1;
         shape.seed = i + 1;
-        code = compare(shape, threads, &error);
+        code = compare(shape, argc > 2 ? argv[2] : NULL, &error);
     }
     if (code != 0)
         fprintf(stderr, "solve: %s\n", error.message);

@@ -11,6 +11,7 @@
 #include "engine/cpu/cpu.h"
 #include "engine/engine.h"
 #include "rig/hardware.h"
+#include "rig/ranks.h"
 
 static void check_result(const json_t *result, const char *engine, int rows, int columns,
                          int frames)
@@ -25,6 +26,33 @@ static void check_result(const json_t *result, const char *engine, int rows, int
     assert_true(number(result, "p999_us") <= number(result, "max_us"));
     assert_true(number(result, "checked") == (frames < 16 ? frames : 16));
     assert_true(number(result, "error") > 0 && number(result, "error") < 1e-5);
+}
+
+static void ranks_are_measured_beside_local_partitions(void **state)
+{
+    aom_error why;
+    if (!rig_has_mpi(&why))
+        skip_because(why.message);
+    bool tcp = *state;
+    json_t *report =
+        report_of(BENCH("--size", "60x101", "--devices", "cpu,rank2:cpu,rank1:cpu", "--frames",
+                        "50", "--rate=0", "--swaps", "3", "--json", tcp ? "--tcp" : NULL),
+                  0);
+    const json_t *local = item(report, "results", 0), *remote = item(report, "results", 1);
+    check_result(local, "simd", 60, 101, 50);
+    check_result(remote, "simd", 60, 101, 50);
+    assert_string_equal(text(item(json_object_get(local, "daemon"), "partitions", 1), "device"),
+                        "cpu");
+    assert_string_equal(text(item(json_object_get(remote, "daemon"), "partitions", 1), "device"),
+                        "rank2:cpu");
+    const json_t *ranks = json_object_get(remote, "ranks"), *worker = item(ranks, "workers", 1);
+    assert_string_equal(text(ranks, "transport"), tcp ? "tcp" : "shm");
+    assert_true(fabs(number(ranks, "added_us") - number(remote, "p50_us") +
+                     number(local, "p50_us")) < 1e-3);
+    assert_true(fabs(number(worker, "block_mb") - 20 * 101 * 4e-6) < 1e-9);
+    assert_true(number(worker, "rank") == 2 && number(worker, "peak_mb") > 1);
+    assert_true(number(json_object_get(remote, "swaps"), "error") < 1e-5);
+    json_decref(report);
 }
 
 static void check_comparison(const char *devices, const char *tuned, const char *baseline)
@@ -294,6 +322,8 @@ static void a_daemon_that_dies_fails_the_run(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ranks_are_measured_beside_local_partitions),
+        cmocka_unit_test_prestate(ranks_are_measured_beside_local_partitions, "over TCP"),
         cmocka_unit_test(reports_the_daemon_at_rest),
         cmocka_unit_test(times_and_checks_frames_through_swaps),
         cmocka_unit_test(plays_a_camera_that_reads_out_in_slices),

@@ -70,6 +70,7 @@ static void only_a_sealed_memfd_of_the_right_size_is_an_array(void **state)
 
 static void spare_descriptors_are_closed_and_too_many_refused(void **state)
 {
+    skip_if_emulated("qemu keeps open the descriptors that it cuts from a message");
     scene *self = *state;
     client *ho = bystander_start(self);
     int ends[2], line = dial(self);

@@ -1,11 +1,9 @@
 /* The real daemon on a card that fails, falls silent or is full. tests/mock/card.c plays it. */
-#include <fcntl.h>
 #include <math.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-#include "mock/card.h"
+#include "support/mock.h"
 #include "support/scene.h"
 
 typedef struct layout {
@@ -26,15 +24,8 @@ static void launch(scene *self)
 static card_panel *begin(scene *self, card_mood mood)
 {
     const layout *plan = self->parameter;
-    aom_path_text path = rig_scratch_file(&self->scratch, "card");
-    card_panel panel = {.mood = mood, .victim = plan->partitions - 1, .room = 100};
-    write_file(path.text, &panel, sizeof panel);
-    setenv("MOCK_CARD", path.text, 1);
-    int fd = open(path.text, O_RDWR | O_CLOEXEC);
-    card_panel *card = mmap(NULL, sizeof panel, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    close(fd);
-    assert_true(card != MAP_FAILED);
-
+    card_panel *card = mock_card(
+        &self->scratch, &(card_panel){.mood = mood, .victim = plan->partitions - 1, .room = 100});
     client *ho = scene_add(self, "ho", 6, plan->columns);
     client_keys(ho, "%s reference = 0.25; offset = 3; on_stop = \"ramp\";", plan->keys);
     for (size_t i = 0; i < ho->columns; i++)

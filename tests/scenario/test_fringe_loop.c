@@ -174,6 +174,7 @@ static double number_after(const char *text, const char *label)
 /* Any process that the demo left would become this one's child. */
 static rigged start_demo(const char *directory, const char *plot)
 {
+    skip_if_emulated("qemu refuses PR_SET_CHILD_SUBREAPER");
     assert_int_equal(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
     return rigged_start(directory, RIG_ARGV(DEMO, "-o", plot), "pistons");
 }

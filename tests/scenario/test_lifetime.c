@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "control/listener.h"
 #include "support/daemon_checks.h"
 #include "support/notices.h"
 
@@ -90,7 +91,7 @@ static said run_rival(scene *self, const char *file, const char *name, const cha
     snprintf(loop, sizeof loop,
              "{ name = \"%s\"; input = \"ho_in\"; output = \"%s\"; matrix = \"ho.npy\"; }", name,
              output);
-    rig_daemon rival;
+    rig_daemon rival = {0};
     assert_ok(rig_daemon_configure(&rival, &self->scratch, file, loop, &error));
     return run_expecting(1, RIG_ARGV("aomatmuld", "-c", rival.config.text));
 }
@@ -148,10 +149,30 @@ static void systemd_is_told_when_it_is_ready(void **state)
     close(listener);
 }
 
+/* The test stands for a daemon that has claimed its socket, and does not listen yet. */
+static void the_stop_option_waits_for_a_daemon_that_is_starting(void **state)
+{
+    scene *self = *state;
+    aom_error error;
+    aom_listener claim;
+    scene_add(self, "ho", 5, 12);
+    scene_configure(self);
+    assert_ok(aom_listener_claim(&claim, self->daemon.socket.text, &error));
+    assert_ok(rig_process_start(&self->other,
+                                RIG_ARGV("aomatmuld", "-c", self->daemon.config.text, "--stop"),
+                                rig_scratch_file(&self->scratch, "stop.log").text, &error));
+    bool ended = rig_process_wait(&self->other, 300 * AOM_MS);
+    aom_listener_withdraw(&claim);
+    assert_false(ended);
+    assert_true(rig_process_wait(&self->other, PATIENCE));
+    assert_int_equal(self->other.status, 0);
+}
+
 int main(void)
 {
     static const backend simd = {"simd", "cpu"};
     const struct CMUnitTest tests[] = {
+        scene_test(the_stop_option_waits_for_a_daemon_that_is_starting),
         scene_test(it_stops_while_streams_are_absent),
         scene_test(it_stops_while_idle_and_leaves_the_last_command),
         scene_test_with(sigterm_stops_it_under_frames, simd),

@@ -42,6 +42,7 @@ static const char *begin(scene *self)
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
     skip_because("a sanitizer cannot start under a cap on its address space");
 #endif
+    skip_if_emulated("qemu cannot start under a cap on its address space");
     client *ho = scene_add_bare(self, "ho", 5, 12);
     client_keys(ho, "devices = [\"cpu\"]; orientation = \"outputs-first\";");
     scene_configure(self);

@@ -232,6 +232,14 @@ static void by_the_clock_it_outlives_its_streams_and_stops_at_sigint(void **stat
     aom_array_free(&record);
 }
 
+static void progress_counts_frames(void **state)
+{
+    station *self = *state;
+    said report = run_expecting(0, LIVE(self, "--times", "1200"));
+    assert_contains(report.err, "playing frames: 1200 of 1200\n");
+    assert_null(strstr(report.err, "simulating"));
+}
+
 static void what_cannot_be_played_is_refused_before_any_stream_is_made(void **state)
 {
     station *self = *state;
@@ -265,6 +273,7 @@ int main(void)
         station_test(noise_has_its_deviation_and_stays_in_the_dark),
         station_test(the_atmosphere_has_von_karmans_statistics),
         station_test(by_the_clock_it_outlives_its_streams_and_stops_at_sigint),
+        station_test(progress_counts_frames),
         station_test(what_cannot_be_played_is_refused_before_any_stream_is_made),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -19,6 +19,7 @@ static client *start_under_cap(scene *self, size_t margin)
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
     skip_because("a sanitizer cannot run under a cap on memory");
 #endif
+    skip_if_emulated("qemu ignores a cap on memory");
     require_descriptors(2048);
     client *ho = bystander_start(self);
     pid_t pid = self->daemon.process.pid;

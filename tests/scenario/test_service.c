@@ -11,6 +11,7 @@
 #include "support/tuning.h"
 
 #define NOBODY "65534"
+#define CLUSTER_UNIT "aomatmul-cluster.service"
 
 static const char *const units[] = {"aomatmul.service", "aomatmul@.service"};
 
@@ -53,7 +54,7 @@ static rig_output run_tool(const char *const *argv)
 static void the_units_verify_without_complaint(void **state)
 {
     (void)state;
-    const char *const all[] = {units[0], units[1], "aomatmul-gpu.service"};
+    const char *const all[] = {units[0], units[1], "aomatmul-gpu.service", CLUSTER_UNIT};
     for (size_t i = 0; i < COUNT(all); i++) {
         rig_output output = analyze("verify", unit_path(all[i]).text);
         if (output.status != 0 || strstr(output.err, "aomatmul"))
@@ -206,6 +207,7 @@ static void exercise(scene *self, client *ho, tuning *now)
 
 static void the_filter_allows_every_call_that_the_daemon_makes(void **state)
 {
+    skip_if_emulated("strace cannot start a foreign program");
     scene *self = *state;
     aom_error error;
     aom_path_text strace = tool("strace"), daemon;

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "support/computing.h"
 #include "support/fits_check.h"
 
 enum {
@@ -87,6 +88,25 @@ static void three_directions_come_back_in_their_own_intervals(void **state)
     assert_below(solving_error("g.fits", "in.fits", 1, 1U << 2), 1e-4);
 }
 
+static void a_gpu_simulates_what_the_cpu_does_and_gets_the_gains_back(void **state)
+{
+    (void)state;
+    aom_compute_destroy(computing_open("cuda:0"));
+    solving_draw_gains("in.fits", (size_t[]){1, 3, 2}, 3, 4);
+    simulate("cpu.uvfits", "a.fits", "b.fits", "c.fits", "--gains=in.fits", "--beam=gaussian");
+    simulate("data.uvfits", "a.fits", "b.fits", "c.fits", "--gains=in.fits", "--beam=gaussian",
+             "--device=cuda");
+    assert_below(solving_difference("data.uvfits", "cpu.uvfits", 0), 1e-5);
+    said report =
+        solve(0, "data.uvfits", "a.fits", "b.fits", "c.fits", "--interval=1", "--interval=3",
+              "--interval=2", "--block-channels=4", "--beam=gaussian", "--tolerance=1e-6", "-o",
+              "g.fits", "--residual=r.uvfits", "--device=cuda:0");
+    assert_string_equal(report.err, "");
+    assert_contains(report.out, "gains         440 solved\n");
+    assert_below(solving_difference("r.uvfits", NULL, 0), 1e-3);
+    assert_below(solving_error("g.fits", "in.fits", 1, 1U << 2), 1e-4);
+}
+
 static void phases_alone_come_back_about_their_mean(void **state)
 {
     (void)state;
@@ -127,6 +147,25 @@ static void noise_is_what_the_fit_leaves(void **state)
     json_decref(json);
     aom_visibilities_free(&data);
     aom_visibilities_free(&clean);
+}
+
+static void a_wrong_model_is_told_from_noise(void **state)
+{
+    (void)state;
+    simulate("data.uvfits", "a.fits", "--noise", "0.2");
+    assert_contains(solve(0, "data.uvfits", "b.fits", "-o", "g.fits", "--interval=all").err,
+                    "of the data's power, which is not noise");
+
+    /* These weights claim that the noise is a signal. */
+    simulate("noisy.uvfits", "a.fits", "--noise", "20");
+    aom_visibilities data = solving_read("noisy.uvfits");
+    for (size_t i = 0; i < data.rows * ROW_SAMPLES; i++)
+        data.weights[i] = 1;
+    solving_write("data.uvfits", "noisy.uvfits", &data);
+    aom_visibilities_free(&data);
+    said report = solve(0, "data.uvfits", "a.fits", "-o", "g.fits", "--interval=all");
+    assert_contains(report.out, "misfit        0.9");
+    assert_null(strstr(report.err, "not noise"));
 }
 
 /* T2 is flagged throughout and T5 at the first time; T8 to T10 see only each other. */
@@ -254,8 +293,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         solving_test(gains_from_text_come_back_with_a_report_and_a_header),
         solving_test(three_directions_come_back_in_their_own_intervals),
+        solving_test(a_gpu_simulates_what_the_cpu_does_and_gets_the_gains_back),
         solving_test(phases_alone_come_back_about_their_mean),
         solving_test(noise_is_what_the_fit_leaves),
+        solving_test(a_wrong_model_is_told_from_noise),
         solving_test(dead_antennas_and_disconnected_groups_are_named),
         solving_test(fits_that_fall_short_are_written_and_marked),
         solving_test(a_start_and_the_last_interval_save_iterations),

@@ -248,7 +248,7 @@ static void a_rival_waits_until_the_mirrors_daemon_is_killed(void **state)
     scene_start(self);
     aom_stream_close(must_create(self->scratch.streams, "spare",
                                  (aom_stream_spec){.type = AOM_FLOAT32, .shape = SHAPE(1, 5)}));
-    rig_daemon rival;
+    rig_daemon rival = {0};
     int code = rig_daemon_start(&rival, &self->scratch, "rival",
                                 "{ name = \"rival\"; input = \"ho_in\"; output = \"spare\";"
                                 " matrix = \"ho.npy\"; alpha = 2; }",

@@ -26,9 +26,12 @@ static terminal start_top(scene *self, const char *locale)
     pid_t child = fork();
     if (child == 0) {
         signal(SIGINT, SIG_DFL);
+        setenv("TERM", "xterm", 1);
+        setenv("LANG", locale, 1);
+        unsetenv("LC_ALL");
+        unsetenv("LC_CTYPE");
         if (login_tty(it.theirs) == 0)
-            execle(program.text, program.text, "-s", self->daemon.socket.text, "top", NULL,
-                   RIG_ARGV("TERM=xterm", locale));
+            rig_exec(program.text, RIG_ARGV(program.text, "-s", self->daemon.socket.text, "top"));
         _exit(127);
     }
     assert_true(child > 0);
@@ -140,7 +143,7 @@ static void it_follows_frames_keys_and_the_window(void **state)
     client *ho = add_tilted(self, SHAPE(2, 3));
     scene_add(self, "tt", 2, 8);
     scene_start(self);
-    terminal it = start_top(self, "LANG=C.UTF-8");
+    terminal it = start_top(self, "C.UTF-8");
     await_text(&it, "0 published");
     show_offset(ho);
     await_text(&it, "1 published");
@@ -162,7 +165,7 @@ static void it_outlives_the_daemon(void **state)
     scene *self = *state;
     scene_add(self, "ho", 5, 12);
     scene_start(self);
-    terminal it = start_top(self, "LANG=C");
+    terminal it = start_top(self, "C");
     await_text(&it, "ho: closed");
     scene_stop(self);
     await_text(&it, "cannot reach aomatmuld");

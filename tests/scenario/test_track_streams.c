@@ -192,6 +192,24 @@ static void an_unfit_status_does_not_stop_the_pistons(void **state)
         assert_true(feeding_error(&feed) < EXACT && aom_now() < deadline);
 }
 
+/* A new status restarts the thread that answers, in the middle of the pause. */
+static void a_pause_counts_from_the_last_answer(void **state)
+{
+    station *self = *state;
+    aom_error error;
+    feeding feed = feeding_make(0);
+    feeding_start(&feed, self, FEEDING_TRACK("--status", "news", "--json"));
+    assert_true(feeding_error(&feed) < EXACT);
+    aom_sleep(1100 * AOM_MS);
+    assert_ok(aom_stream_remove(NULL, "news", &error));
+    station_open(self, "news");
+    feed.optics.pistons[0] += 3 * feed.optics.wavelength;
+    assert_true(feeding_error(&feed) < EXACT);
+    json_t *report = station_end(&self->tracker, SIGTERM);
+    assert_true(station_figure(report, "jumps") == 0);
+    json_decref(report);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -202,6 +220,7 @@ int main(void)
         station_test(an_input_may_come_back_in_any_form),
         station_test(an_output_is_never_taken_from_another),
         station_test(an_unfit_status_does_not_stop_the_pistons),
+        station_test(a_pause_counts_from_the_last_answer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

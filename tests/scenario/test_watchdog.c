@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "support/background.h"
+#include "support/daemon_checks.h"
 #include "support/disk.h"
 #include "support/notices.h"
 #include "support/tracer.h"
@@ -60,6 +61,18 @@ static void it_is_fed_with_frames_and_without_a_camera(void **state)
     assert_fed(systemd, NULL, NULL);
     assert_fed(systemd, ho, &now);
     assert_fed(systemd, NULL, NULL);
+    close(systemd);
+}
+
+static void rank_0_feeds_it_from_under_mpirun(void **state)
+{
+    scene *self = *state;
+    backend_require(self);
+    tuning now;
+    client *ho = tuning_add(self, "ho", &now);
+    client_keys(ho, "devices = [\"cpu\", \"rank1:cpu\"]; rank_deadline = 10;");
+    int systemd = start(self);
+    assert_fed(systemd, ho, &now);
     close(systemd);
 }
 
@@ -239,7 +252,9 @@ int main(void)
 {
     static const bool attached = false, without_a_camera = true;
     static const char frame_thread[] = "ho", keeper[] = "keeper";
+    static const ranked two = {{"simd", "cpu"}, {2, false}};
     const struct CMUnitTest tests[] = {
+        ranked_test(rank_0_feeds_it_from_under_mpirun, two),
         scene_test(it_is_fed_with_frames_and_without_a_camera),
         scene_test(it_is_fed_while_a_stream_is_awaited),
         scene_test(it_is_fed_while_a_frame_waits_at_the_gate),

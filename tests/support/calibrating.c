@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "support/testing.h"
+#include "support/computing.h"
 
 #define TIME_STEP 8.0
 
@@ -274,6 +274,7 @@ int calibration_try(calibration *self, aom_solve_options options, aom_error *err
 {
     aom_compute *compute = NULL;
     aom_gain_solution solution = {0};
+    self->computing.devices = computing_device();
     int code = aom_compute_create(&self->computing, &compute, error);
     if (code == 0)
         code = aom_solve_gains(compute, &self->problem, &options, &solution, error);

@@ -58,7 +58,7 @@ double complex *calibration_iterate(const calibration *self, const aom_solve_opt
 double calibration_error(const calibration *self, const aom_gain_table *table,
                          const double complex *expected, bool as_upstream);
 
-/* On the CPU. The solution replaces the last one, and lasts as long as the problem. */
+/* On computing_device(). The solution replaces the last one, and lasts as long as the problem. */
 int calibration_try(calibration *self, aom_solve_options options, aom_error *error);
 /* The same, and it must succeed. Gives the first block's fit. */
 const aom_gain_fit *calibration_solve(calibration *self, aom_solve_options options);

@@ -12,4 +12,11 @@
 aom_compute *computing_open(const char *devices);
 aom_compute *computing_open_with(const aom_compute_options *options);
 
+/* Runs the tests on the CPU, and again on a GPU, where without one they are skipped. Each starts
+ * with that device as its state. */
+#define computing_run_on_each(tests) computing_run_tests(tests, COUNT(tests))
+int computing_run_tests(const struct CMUnitTest *tests, size_t count);
+/* The device of that run; outside one, "cpu". */
+const char *computing_device(void);
+
 #endif

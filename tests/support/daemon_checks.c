@@ -9,11 +9,31 @@
 
 #include "base/thread.h"
 
-static void require_backend(const scene *self)
+void backend_require(const scene *self)
 {
     const backend *wanted = self->parameter;
     if (strcmp(wanted->device, "cpu") != 0)
         gpu_require();
+    aom_error why;
+    if (self->daemon.ranks.count > 0 && !rig_has_mpi(&why))
+        skip_because(why.message);
+}
+
+aom_path_text backend_device(const scene *self, int partition)
+{
+    const backend *wanted = self->parameter;
+    int ranks = self->daemon.ranks.count, rank = ranks > 0 ? (partition + 1) % ranks : 0;
+    return rank > 0 ? aom_path_format("rank%d:%s", rank, wanted->device)
+                    : aom_path_format("%s", wanted->device);
+}
+
+int ranked_setup(void **state)
+{
+    const ranked *wanted = *state;
+    int code = scene_setup(state);
+    if (code == 0)
+        ((scene *)*state)->daemon.ranks = wanted->ranks;
+    return code;
 }
 
 static void partition(const scene *self, client *loop, int partitions, const char *split)
@@ -21,8 +41,8 @@ static void partition(const scene *self, client *loop, int partitions, const cha
     const backend *wanted = self->parameter;
     client_keys(loop, "engine = \"%s\"; split = \"%s\"; devices = [", wanted->engine, split);
     for (int i = 0; i < partitions; i++)
-        client_keys(loop, "%s\"%s\"", i > 0 ? ", " : "", wanted->device);
-    client_keys(loop, "];");
+        client_keys(loop, "%s\"%s\"", i > 0 ? ", " : "", backend_device(self, i).text);
+    client_keys(loop, "]; rank_deadline = 10;");
 }
 
 static void check_partitions(scene *self, const client *loop, int partitions)
@@ -36,7 +56,8 @@ static void check_partitions(scene *self, const client *loop, int partitions)
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *each = json_array_get(list, i);
         assert_string_equal(json_string_value(json_object_get(each, "engine")), wanted->engine);
-        assert_string_equal(json_string_value(json_object_get(each, "device")), wanted->device);
+        assert_string_equal(json_string_value(json_object_get(each, "device")),
+                            backend_device(self, (int)i).text);
     }
     json_decref(status);
 }
@@ -80,7 +101,7 @@ static void check_real_matrix(scene *self, const char *matrix_name, const char *
                    {"two_by_columns", "columns", 2},
                    {"three_by_rows", "rows", 3},
                    {"three_by_columns", "columns", 3}};
-    require_backend(self);
+    backend_require(self);
     aom_path_text file = absolute_data_file(matrix_name),
                   reference = absolute_data_file(reference_name);
     size_t rows = aom_shape_count(&mirror), columns = aom_shape_count(&sensor);
@@ -133,6 +154,57 @@ void magaox_matches_float64(void **state)
                       SHAPE(50, 50));
 }
 
+/* Enough for several messages each way. */
+enum {
+    COMPARED_LOOPS = 4,
+    COMPARED_FRAMES = 5,
+    LONG_SIDE = 24001,
+    SHORT_SIDE = 51,
+};
+
+static void collect_commands(scene *self, float *commands)
+{
+    bool half = strcmp(((const backend *)self->parameter)->engine, "simd") == 0 ||
+                strcmp(((const backend *)self->parameter)->engine, "resident") == 0;
+    for (size_t i = 0; i < COMPARED_LOOPS; i++) {
+        client *loop = &self->clients[i];
+        loop->keys[0] = '\0';
+        loop->seed = i;
+        partition(self, loop, 3, i % 2 ? "rows" : "columns");
+        client_keys(loop, "weights = [1.0, 1.0, 1.0]; precision = \"%s\";",
+                    half && i / 2 ? "f16" : "f32");
+    }
+    scene_start(self);
+    for (client *loop = self->clients; loop < self->clients + COMPARED_LOOPS; loop++)
+        for (int frame = 0; frame < COMPARED_FRAMES; frame++, commands += loop->rows) {
+            aom_error error;
+            client_send_random(loop);
+            if (loop - self->clients < 2)
+                client_expect(loop);
+            else
+                assert_ok(rig_camera_await(&loop->camera, PATIENCE, loop->command, NULL, &error));
+            memcpy(commands, loop->command, loop->rows * sizeof *commands);
+        }
+    scene_stop(self);
+}
+
+void commands_have_the_bits_of_one_host(void **state)
+{
+    scene *self = *state;
+    backend_require(self);
+    scene_add(self, "tall", LONG_SIDE, SHORT_SIDE);
+    scene_add(self, "wide", SHORT_SIDE, LONG_SIDE);
+    scene_add(self, "wide16", SHORT_SIDE, LONG_SIDE);
+    scene_add(self, "tall16", LONG_SIDE, SHORT_SIDE);
+    size_t count = (size_t)2 * COMPARED_FRAMES * (LONG_SIDE + SHORT_SIDE);
+    float *commands = test_malloc(2 * count * sizeof *commands);
+    collect_commands(self, commands);
+    self->daemon.ranks = (rig_ranks){0};
+    collect_commands(self, commands + count);
+    assert_memory_equal(commands, commands + count, count * sizeof *commands);
+    test_free(commands);
+}
+
 /* Every frame is answered, by the whole of the matrix that its generation names. */
 static void load_under_frames(scene *self, client *loop, int64_t old_generation)
 {
@@ -166,7 +238,7 @@ static void load_under_frames(scene *self, client *loop, int64_t old_generation)
 
 static void start_both_splits(scene *self)
 {
-    require_backend(self);
+    backend_require(self);
     partition(self, scene_add(self, "rows", 151, 613), 2, "rows");
     partition(self, scene_add(self, "columns", 151, 613), 2, "columns");
     scene_start(self);
@@ -247,7 +319,7 @@ static void swap_under_frames(scene *self, client *loop)
 void a_thousand_swaps_mix_nothing(void **state)
 {
     scene *self = *state;
-    require_backend(self);
+    backend_require(self);
     client *loop = scene_add(self, "ho", SWAPPED_ROWS, SWAPPED_COLUMNS);
     partition(self, loop, 2, "columns");
     /* Spinning threads that must share cores would make this take minutes. */
@@ -270,7 +342,7 @@ void sigterm_stops_it_under_frames(void **state)
         for (size_t i = 0; i < self->count; i++)
             (frame < 50 ? client_exchange : client_send_random)(&self->clients[i]);
         if (frame == 100)
-            rig_process_signal(&self->daemon.process, SIGTERM);
+            scene_signal(self, 0, SIGTERM);
     }
     scene_await_exit(self, 0);
     aom_frame last;

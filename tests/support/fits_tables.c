@@ -33,6 +33,12 @@ static void add_row(fitsfile *fits, char *line, long row, int *status)
         double number = *word ? strtod(word, NULL) : NAN;
         if (type == TSTRING)
             fits_write_col_str(fits, column, row, 1, 1, &word, status);
+        else if (type == TLOGICAL && !*word)
+            fits_write_col_null(fits, column, row, 1, 1, status);
+        else if (type == TLOGICAL)
+            fits_write_col_log(fits, column, row, 1, 1, &(char){(char)(*word == 'T')}, status);
+        else if (type == TBIT)
+            fits_write_col_bit(fits, column, row, 1, 1, &(char){(char)(*word == 'T')}, status);
         else
             fits_write_col_dbl(fits, column, row, 1, 1, &number, status);
     }

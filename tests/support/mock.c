@@ -1,7 +1,9 @@
 #include "support/mock.h"
 
+#include <fcntl.h>
 #include <libgen.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/path.h"
@@ -27,4 +29,16 @@ void mock_preload(const char *const *names)
     if (!options || !strstr(options, leave))
         setenv("ASAN_OPTIONS", aom_path_format("%s:%s", options ? options : "", leave).text, 1);
     setenv("LD_PRELOAD", list.text, 1);
+}
+
+card_panel *mock_card(const rig_scratch *scratch, const card_panel *panel)
+{
+    aom_path_text path = rig_scratch_file(scratch, "card");
+    write_file(path.text, panel, sizeof *panel);
+    setenv("MOCK_CARD", path.text, 1);
+    int fd = open(path.text, O_RDWR | O_CLOEXEC);
+    card_panel *card = mmap(NULL, sizeof *panel, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    close(fd);
+    assert_true(card != MAP_FAILED);
+    return card;
 }

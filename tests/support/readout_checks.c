@@ -55,7 +55,7 @@ void tiles_start_as_they_are_fed(void **state)
         aom_multiplier_retire(it.multiplier, it.matrix);
         assert_ok(
             aom_multiplier_store(it.multiplier, &it.problem.view, &storage, &it.matrix, &error));
-        for (int round = 0; round < (tested->shared ? 40 : 1); round++)
+        for (int round = 0; round < (tested->shared && !tested->remote ? 40 : 1); round++)
             read_out(&it, storage.slices, storage.slices, 0);
         read_out(&it, 50, 30, 0);
         read_out(&it, 11, 11, 0);

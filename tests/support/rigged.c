@@ -53,7 +53,8 @@ test_path rigged_with_keys(const char *directory, const char *program, const cha
 
     aom_path_text script =
         aom_path_format("#!/bin/sh\n"
-                        "sed -i 's/create_output/%s &/' \"$2\" && exec '%s' \"$@\"\n",
+                        "sed -i 's/create_output/%s &/' \"$2\" && "
+                        "exec ${AOMATMUL_EMULATOR:+\"$AOMATMUL_EMULATOR\"} '%s' \"$@\"\n",
                         keys, find("aomatmuld").text);
     write_program(path_in(bin.text, "aomatmuld").text, script.text, strlen(script.text));
     return copy;

@@ -1,5 +1,6 @@
 #include "support/scene.h"
 
+#include <glob.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -120,9 +121,32 @@ void scene_join(scene *self, client *loop)
     client_open_sync(loop);
 }
 
+static bool is_stopped(pid_t pid)
+{
+    glob_t threads;
+    bool all = glob(aom_path_format("/proc/%d/task/*/status", pid).text, 0, NULL, &threads) == 0;
+    for (size_t i = 0; all && i < threads.gl_pathc; i++) {
+        char *status = rig_read_text(threads.gl_pathv[i]);
+        all = status && strstr(status, "State:\tT");
+        free(status);
+    }
+    globfree(&threads);
+    return all;
+}
+
+void scene_signal(scene *self, int rank, int number)
+{
+    pid_t pid = rig_daemon_pid(&self->daemon, rank);
+    assert_true(pid > 0 && kill(pid, number) == 0);
+    for (int64_t end = aom_now() + PATIENCE; number == SIGSTOP && !is_stopped(pid);
+         aom_sleep(AOM_MS))
+        assert_true(aom_now() < end);
+}
+
 void scene_stop(scene *self)
 {
-    rig_process_signal(&self->daemon.process, SIGTERM);
+    if (self->daemon.process.pid != 0)
+        scene_signal(self, 0, SIGTERM);
     scene_await_exit(self, 0);
 }
 
@@ -149,7 +173,10 @@ void scene_freeze(scene *self)
 
 void scene_thaw(scene *self)
 {
-    rig_process_signal(&self->daemon.process, SIGCONT);
+    for (int rank = 0; rank < self->daemon.ranks.count; rank++)
+        rig_process_signal(&(rig_process){.pid = rig_daemon_pid(&self->daemon, rank)}, SIGCONT);
+    if (self->daemon.ranks.count == 0)
+        rig_process_signal(&self->daemon.process, SIGCONT);
 }
 
 void scene_await_state(scene *self, const client *loop, const char *state)

@@ -53,6 +53,8 @@ void scene_launch_with(scene *self, const char *const *mocks);
 void scene_start(scene *self);
 /* Waits until the loop is closed, and opens the client's output and sync streams anew. */
 void scene_join(scene *self, client *loop);
+/* To that rank; without ranks, 0 is the daemon. A SIGSTOP has taken effect on return. */
+void scene_signal(scene *self, int rank, int number);
 /* SIGTERM, then scene_await_exit. */
 void scene_stop(scene *self);
 /* The daemon must exit with this status, and leave neither its socket nor a sync stream. */

@@ -3,12 +3,13 @@
 #include <stdio.h>
 
 #include "engine/cpu/cpu.h"
+#include "support/swaps.h"
 #include "support/testing.h"
 
 void subject_require(const subject *self)
 {
     aom_error why;
-    if (self->shared && aom_devices_gpu_count(self->shared, &why) == 0)
+    if (self->shared && !self->remote && aom_devices_gpu_count(self->shared, &why) == 0)
         skip_because(why.message);
     if (self->isa != AOM_ISA_AUTO && !aom_isa_is_present(self->isa)) {
         snprintf(why.message, sizeof why.message, "this processor has no %s",
@@ -39,7 +40,7 @@ aom_multiplier *subject_create(const subject *self, size_t partitions, aom_axis 
     aom_error error;
     aom_multiplier_config config = subject_config(self, partitions, split);
     aom_multiplier *multiplier = NULL;
-    assert_ok(aom_multiplier_create(&config, &multiplier, &error));
+    assert_ok(swaps_create_multiplier(&config, &multiplier, &error));
     return multiplier;
 }
 

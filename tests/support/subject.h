@@ -15,6 +15,7 @@ typedef struct subject {
     aom_isa isa;
     aom_precision precision;
     bool block;
+    bool remote; /* its `devices` are cores of the ranks that `shared` has */
 } subject;
 
 /* Skips the test if this host cannot run the subject. */

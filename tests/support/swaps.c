@@ -3,6 +3,7 @@
 #include "base/beacon.h"
 #include "base/clock.h"
 #include "base/thread.h"
+#include "multiplier/stages.h"
 #include "support/problem.h"
 #include "support/testing.h"
 
@@ -73,12 +74,23 @@ static int multiply(relay *self, aom_error *error)
     return 0;
 }
 
+int swaps_create_multiplier(const aom_multiplier_config *config, aom_multiplier **multiplier,
+                            aom_error *error)
+{
+    if (!config->shared || !aom_devices_cluster(config->shared))
+        return aom_multiplier_create(config, multiplier, error);
+    aom_remote_terms terms[AOM_MAX_PARTITIONS];
+    for (size_t i = 0; i < config->partitions; i++)
+        terms[i] = (aom_remote_terms){.deadline = 600 * AOM_SECOND, .core = -1};
+    return aom_multiplier_create_across(config, terms, multiplier, error);
+}
+
 int swaps_run(const aom_multiplier_config *config, aom_precision precision, unsigned swaps,
               aom_error *error)
 {
     relay self = {.precision = precision, .swaps = swaps};
     pthread_t swapper;
-    int code = aom_multiplier_create(config, &self.multiplier, error);
+    int code = swaps_create_multiplier(config, &self.multiplier, error);
     if (code != 0)
         return code;
     code = aom_thread_start(&swapper, "swapper", swap, &self, error);

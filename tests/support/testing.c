@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "rig/process.h"
+
 void fail_because(const char *format, ...)
 {
     va_list args;
@@ -22,6 +24,12 @@ void skip_because(const char *reason)
     print_message("skipped: %s\n", reason);
     skip();
     abort();
+}
+
+void skip_if_emulated(const char *reason)
+{
+    if (rig_emulator())
+        skip_because(reason);
 }
 
 void check_contains(const char *text, const char *part, const char *file, int line)

@@ -26,6 +26,8 @@
 _Noreturn void fail_because(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Reports the test as skipped, with the reason. Call it before allocating anything. */
 _Noreturn void skip_because(const char *reason);
+/* Skips only under an emulator. `reason` says what that does otherwise than a real machine. */
+void skip_if_emulated(const char *reason);
 
 /* Fails with the call's own message. Needs an `aom_error error` in scope. */
 #define assert_ok(call)                                                                            \

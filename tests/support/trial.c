@@ -92,10 +92,10 @@ static void place(twin *self, const trial *plan)
 {
     const backend *wanted = self->scene->parameter;
     client_keys(self->loop, "engine = \"%s\"; split = \"%s\"; devices = [\"%s\"", wanted->engine,
-                plan->split ? plan->split : "auto", wanted->device);
+                plan->split ? plan->split : "auto", backend_device(self->scene, 0).text);
     for (int i = 1; i < plan->partitions; i++)
-        client_keys(self->loop, ", \"%s\"", wanted->device);
-    client_keys(self->loop, "]; start_open = false; ");
+        client_keys(self->loop, ", \"%s\"", backend_device(self->scene, i).text);
+    client_keys(self->loop, "]; start_open = false; rank_deadline = 10; ");
 }
 
 static twin *prepare(scene *within, const trial *plan)
@@ -167,9 +167,7 @@ static void slice(twin *self)
 
 void trials_run(scene *self, const trial *trials, size_t count)
 {
-    const backend *wanted = self->parameter;
-    if (strcmp(wanted->device, "cpu") != 0)
-        gpu_require();
+    backend_require(self);
     twin *twins[SCENE_LOOPS];
     assert_true(count <= SCENE_LOOPS);
     for (size_t i = 0; i < count; i++) {

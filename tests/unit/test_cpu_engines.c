@@ -8,8 +8,8 @@
 
 static void subnormal_weights_count_as_zero(void **state)
 {
-#if !defined(__x86_64__)
-    skip_because("subnormals are flushed only on x86");
+#if !defined(__x86_64__) && !defined(__aarch64__)
+    skip_because("subnormals are flushed only on x86 and Arm");
 #endif
     aom_multiplier *multiplier = subject_create(*state, 2, AOM_AXIS_ROWS);
     problem faint = problem_create((problem_shape){2, 1}, PROBLEM_BY_ROWS, 1);
@@ -51,18 +51,22 @@ int main(void)
     subject portable = {.engine = AOM_ENGINE_SIMD, .isa = AOM_ISA_PORTABLE, .block = true};
     subject avx2 = {.engine = AOM_ENGINE_SIMD, .isa = AOM_ISA_AVX2, .block = true};
     subject avx512 = {.engine = AOM_ENGINE_SIMD, .isa = AOM_ISA_AVX512, .block = true};
+    subject neon = {.engine = AOM_ENGINE_SIMD, .isa = AOM_ISA_NEON, .block = true};
     subject blas_rows = {.engine = AOM_ENGINE_BLAS, .layout = AOM_AXIS_ROWS, .block = true};
     subject blas_columns = {.engine = AOM_ENGINE_BLAS, .layout = AOM_AXIS_COLUMNS, .block = true};
     subject portable_f16 = in_f16(portable), avx2_f16 = in_f16(avx2), avx512_f16 = in_f16(avx512);
+    subject neon_f16 = in_f16(neon);
     const struct CMUnitTest tests[] = {
         CPU_CHECKS(portable),
         CPU_CHECKS(avx2),
         CPU_CHECKS(avx512),
+        CPU_CHECKS(neon),
         CPU_CHECKS(blas_rows),
         CPU_CHECKS(blas_columns),
         F16_CHECKS(portable_f16),
         F16_CHECKS(avx2_f16),
         F16_CHECKS(avx512_f16),
+        F16_CHECKS(neon_f16),
         subject_test(float16_is_refused, blas_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

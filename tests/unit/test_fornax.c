@@ -93,7 +93,7 @@ static void compare(const char *folder, const char *name)
     aom_error error;
     aom_antennas antennas;
     aom_sky *sky = NULL;
-    aom_compute *compute = computing_open("cpu");
+    aom_compute *compute = computing_open(computing_device());
     assert_ok(aom_antennas_load(layout.text, &antennas, &error));
     assert_ok(aom_sky_open(table.text, &sky, &error));
     observation.antennas = antennas.at;
@@ -130,5 +130,5 @@ int main(void)
         scratch_test(points_and_gaussians_agree_however_they_are_chunked),
         scratch_test(shapelets_agree_however_they_are_chunked),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return computing_run_on_each(tests);
 }

@@ -119,6 +119,8 @@ static void a_preference_for_a_node_is_undone(void **state)
 
 int main(void)
 {
+    /* As in the daemon. They leak. */
+    setenv("HWLOC_PLUGINS_PATH", "", 0);
     const struct CMUnitTest tests[] = {
         scratch_test(picked_cores_are_near_and_then_physically_distinct),
         scratch_test(unpinned_threads_roam_whole_cores_of_one_node),

@@ -40,6 +40,7 @@ static void all_zeros_is_the_widest_simd_on_one_cpu(void **state)
     assert_string_equal(info.engine, "simd");
     assert_string_equal(info.kernel, aom_isa_is_present(AOM_ISA_AVX512) ? "avx512"
                                      : aom_isa_is_present(AOM_ISA_AVX2) ? "avx2"
+                                     : aom_isa_is_present(AOM_ISA_NEON) ? "neon"
                                                                         : "portable");
     aom_multiplier_retire(multiplier, NULL);
     trial_close(&it);
@@ -89,7 +90,7 @@ static void counts_and_choices_out_of_range_are_refused(void **state)
     check_refused((aom_multiplier_config){.engine = AOM_ENGINE_MILK + 1}, EINVAL, "out of range");
     check_refused((aom_multiplier_config){.split = AOM_AXIS_COLUMNS + 1}, EINVAL, "out of range");
     check_refused((aom_multiplier_config){.layout = -1}, EINVAL, "out of range");
-    check_refused((aom_multiplier_config){.isa = AOM_ISA_AVX512 + 1}, EINVAL, "out of range");
+    check_refused((aom_multiplier_config){.isa = AOM_ISA_NEON + 1}, EINVAL, "out of range");
 }
 
 static void empty_and_impossible_matrices_are_refused(void **state)

@@ -47,11 +47,12 @@ static void both_layouts_give_the_same_right_bits(void **state)
 int main(void)
 {
     subject portable = {.isa = AOM_ISA_PORTABLE}, avx2 = {.isa = AOM_ISA_AVX2},
-            avx512 = {.isa = AOM_ISA_AVX512};
+            avx512 = {.isa = AOM_ISA_AVX512}, neon = {.isa = AOM_ISA_NEON};
     const struct CMUnitTest tests[] = {
         subject_test(both_layouts_give_the_same_right_bits, portable),
         subject_test(both_layouts_give_the_same_right_bits, avx2),
         subject_test(both_layouts_give_the_same_right_bits, avx512),
+        subject_test(both_layouts_give_the_same_right_bits, neon),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 /* Whole arrays under random skies, against a sum of every term. */
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "support/observing.h"
@@ -103,8 +104,7 @@ static int end(void **state)
     return 0;
 }
 
-#define field_test(test, devices)                                                                  \
-    cmocka_unit_test_prestate_setup_teardown(test, begin, end, (void *)(devices))
+#define field_test(test) cmocka_unit_test_setup_teardown(test, begin, end)
 
 /* The sources are shared out among the skies. */
 static int try_to_simulate(field *self)
@@ -247,6 +247,39 @@ static void an_array_of_many_parts_is_right_in_each(void **state)
     self->source_count = 5;
     simulate(self);
     assert_truth(self, 37, 1e-10);
+}
+
+/* Their sums are more than a GPU returns at once. */
+static void naming_a_device_again_changes_no_bit(void **state)
+{
+    field *self = *state;
+    char thrice[64];
+    self->observation.antenna_count = ANTENNAS;
+    self->simulation.prediction = (aom_prediction){.beams = self->beams, .beam_count = ANTENNAS};
+    self->simulation.times = 4;
+    self->source_count = 4;
+    simulate(self);
+    assert_truth(self, 997, 1e-10);
+    keep(self);
+    const char *once = self->computing.devices;
+    snprintf(thrice, sizeof thrice, "%s,%s,%s", once, once, once);
+    self->computing.devices = thrice;
+    simulate(self);
+    self->computing.devices = once;
+    assert_as_kept(self, 0);
+}
+
+static void listed_spectra_are_followed_within_and_beyond_their_ends(void **state)
+{
+    static const aom_flux_point points[] = {{90e6, 3}, {130e6, 2}, {170e6, -1}, {190e6, 0.5}};
+    field *self = *state;
+    self->source_count = 100;
+    for (size_t i = 0; i < self->source_count; i++) {
+        self->sources[i].points = points + i % 2;
+        self->sources[i].point_count = i % 4;
+    }
+    simulate(self);
+    assert_truth(self, 1, 1e-10);
 }
 
 /* As a file may have them: shuffled, turned round, with pairs missing, and rounded to floats. */
@@ -430,17 +463,19 @@ static void what_cannot_be_simulated_is_refused_by_name(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        field_test(every_kind_of_beam_gives_the_sum_of_all_terms, "cpu"),
-        field_test(rows_come_by_time_and_then_by_pair, "cpu"),
-        field_test(threads_change_no_bit_and_chunks_and_blocks_only_rounding, "cpu"),
-        field_test(blocks_shrink_to_fit_the_memory, "cpu"),
-        field_test(an_array_of_many_parts_is_right_in_each, "cpu"),
-        field_test(any_rows_are_predicted_with_the_uvw_that_they_have, "cpu"),
-        field_test(what_is_below_the_horizon_is_counted_once, "cpu"),
-        field_test(noise_is_normal_and_white_and_sets_the_weights, "cpu"),
-        field_test(progress_rises_to_the_end_and_can_stop_the_work, "cpu"),
-        field_test(gains_that_end_early_are_refused_before_the_work, "cpu"),
-        field_test(what_cannot_be_simulated_is_refused_by_name, "cpu"),
+        field_test(every_kind_of_beam_gives_the_sum_of_all_terms),
+        field_test(rows_come_by_time_and_then_by_pair),
+        field_test(threads_change_no_bit_and_chunks_and_blocks_only_rounding),
+        field_test(blocks_shrink_to_fit_the_memory),
+        field_test(an_array_of_many_parts_is_right_in_each),
+        field_test(naming_a_device_again_changes_no_bit),
+        field_test(listed_spectra_are_followed_within_and_beyond_their_ends),
+        field_test(any_rows_are_predicted_with_the_uvw_that_they_have),
+        field_test(what_is_below_the_horizon_is_counted_once),
+        field_test(noise_is_normal_and_white_and_sets_the_weights),
+        field_test(progress_rises_to_the_end_and_can_stop_the_work),
+        field_test(gains_that_end_early_are_refused_before_the_work),
+        field_test(what_cannot_be_simulated_is_refused_by_name),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return computing_run_on_each(tests);
 }

@@ -118,6 +118,49 @@ static void columns_that_no_row_needs_may_be_absent(void **state)
         "= RA:D:arcmin DEC:D:rad COMP_TYPE:8A MAJOR_DC:D:mas MINOR_DC:D:mas INT_FLX1.5e8:D:mJy "
         "LIN_MOD_TYPE:2A LIN_POL_FRAC:D\n30 0 Gaussian 3600 3600 250 pf 1\n",
         "G 0.5 0 0.001 0.001 0 | 0 0 0 | 0 1 0 0 1.5e+08:0.25\n");
+    assert_reads(
+        *state,
+        "= RA:D DEC:D INT_FLX1:D:Jy/beam V_POL_FRAC:D:% LIN_POL_FRAC:D:10**-2 RM:D:deg/m2\n"
+        "1 2 3 5 30 180\n",
+        "P 1 2 0 0 0 | 0 0 0 | 0.05 0.3 3.14159 0 1:3\n");
+    assert_reads(*state, "= RA:D DEC:D INT_FLX1:D V_POL_FRAC:E:%\n1 2 3 -100\n",
+                 "P 1 2 0 0 0 | 0 0 0 | -1 0 0 0 1:3\n");
+}
+
+static void a_law_may_have_its_own_reference_frequency(void **state)
+{
+    static const char *const halved = "P 1 2 0 0 0 | 4 -1 0 | 0 0 0 0\n",
+                             *const kept = "P 1 2 0 0 0 | 8 -1 0 | 0 0 0 0\n";
+    const struct {
+        const char *columns, *cells, *read, *refusal;
+    } cases[] = {
+        {"REF_FREQ:D", "1e8", .read = halved},
+        {"reference_frequency:E:GHz", "0.1", .read = halved},
+        {"RefFreq_MHz:J", "100", .read = halved},
+        {"NU_0:D", "200", .read = kept},
+        {"REF_FREQ:D", "-", .read = kept},
+        {"REF_FREQ_ERR:D", "5", .read = kept},
+        {"REF_FREQ:D", "1.4", .refusal = "row 1, column REF_FREQ: 1.4 may be MHz or GHz"},
+        {"REF_FREQ:D:Hz", "0", .refusal = "row 1, column REF_FREQ: 0 is no frequency"},
+        {"REF_FREQ:D:THz", "1e300", .refusal = "is out of range"},
+        {"REF_FREQ:D:m", "2", .refusal = "column REF_FREQ has the unit \"m\""},
+        {"REF_FREQ:D NU0:D", "1e8 1e8", .refusal = "both give the reference frequency"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        char text[200];
+        snprintf(text, sizeof text, "= RA:D DEC:D NORM_COMP_PL:D ALPHA_PL:D %s\n1 2 8 -1 %s\n",
+                 cases[i].columns, cases[i].cells);
+        if (cases[i].read)
+            assert_reads(*state, text, cases[i].read);
+        else
+            assert_refused(write_tables(*state, text).text, cases[i].refusal);
+    }
+    /* 8 / 2 exp(ln(2)^2 / 2) and ln(2) - 1. A list has no use for the cell. */
+    assert_reads(*state,
+                 "= RA:D DEC:D NORM_COMP_CPL:D ALPHA_CPL:D CURVE_CPL:D INT_FLX50:D REF_FREQ:D\n"
+                 "1 2 8 -1 0.5 - 1e8\n1 2 - - - 3 0\n",
+                 "P 1 2 0 0 0 | 5.08615 -0.306853 0.5 | 0 0 0 0\n"
+                 "P 1 2 0 0 0 | 0 0 0 | 0 0 0 0 50:3\n");
 }
 
 static void a_bad_cell_is_named_by_row_and_column(void **state)
@@ -135,6 +178,8 @@ static void a_bad_cell_is_named_by_row_and_column(void **state)
         {"- 6 x", "- - x", "row 4 (right), column MOD_TYPE: \"nan\" means a list"},
         {"pf 0.125", "pl 0.125", "row 2 (dot), column V_MOD_TYPE: polarisation of the type \"pl\""},
         {"pf 0.25", "nan 0.25", "row 3 (blob), column LIN_MOD_TYPE: polarisation of the type"},
+        {"pf 0.125", "pf -1.5", "row 2 (dot), column V_POL_FRAC: the fraction -1.5 is more"},
+        {"pf 0.25", "pf 25", "row 3 (blob), column LIN_POL_FRAC: the fraction 25 is more"},
         {"0.25 12", "0.25 -", "row 3 (blob), column RM: is empty"},
         {"COMP_TYPE", "KIND", "row 1 (left), column COMP_TYPE: a component with a width"},
         {" MOD_TYPE", " LAW", "row 2 (dot), column MOD_TYPE: a row with several spectra"},
@@ -150,6 +195,9 @@ static void a_bad_cell_is_named_by_row_and_column(void **state)
         {"RA:D", "RA:9A", "column RA has the format 9A"},
         {"RA:D", "RA:2D", "column RA has the format 2D"},
         {"RA:D", "RA:D:hourangle", "column RA has the unit \"hourangle\""},
+        {"NORM_COMP_PL:D", "NORM_COMP_PL:D:Jy/sr", "has the unit \"Jy/sr\""},
+        {"V_MOD_TYPE", "v_norm_comp_pl", "column v_norm_comp_pl: polarised fluxes with a law"},
+        {"LIN_MOD_TYPE", "Q_INT_FLX200", "column Q_INT_FLX200: polarised fluxes"},
         {"NAME:8A RA", "NAME:300A RA", "text of up to 255 characters"},
         {"FLX076.5", "FLX200.0", "are for the same frequency"},
     };
@@ -296,6 +344,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(every_spelling_gives_the_same_sky),
         scratch_test(columns_that_no_row_needs_may_be_absent),
+        scratch_test(a_law_may_have_its_own_reference_frequency),
         scratch_test(a_bad_cell_is_named_by_row_and_column),
         scratch_test(a_file_that_is_not_whole_is_refused),
         scratch_test(shuffled_terms_find_their_shapelets),

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "support/calibrating.h"
-#include "support/testing.h"
+#include "support/computing.h"
 
 #define USUAL ((aom_solve_options){.tolerance = 1e-6})
 
@@ -123,6 +123,44 @@ static void neither_order_nor_autocorrelations_nor_threads_matter(void **state)
     calibration_free(self);
 }
 
+/* Blocks are iterated together, and differ in how long they take. One has no data. */
+static void a_block_stops_at_its_own_iteration_in_a_batch_of_any_size(void **state)
+{
+    (void)state;
+    calibration *self = calibration_create((calibration_shape){.antennas = 40,
+                                                               .channels = 46,
+                                                               .block_channels = 2,
+                                                               .directions = 2,
+                                                               .cross = 0.2,
+                                                               .seed = 13});
+    for (size_t i = 0; i < self->data.rows * calibration_row_samples(self); i++)
+        self->data.weights[i] = (float)(i % calibration_row_samples(self) / AOM_PRODUCTS / 2 != 3);
+    self->computing.threads = 16;
+    calibration_solve(self, (aom_solve_options){0});
+    aom_gain_solution together = self->solution;
+    self->solution = (aom_gain_solution){0};
+    self->computing.memory = 2 << 20;
+    const aom_gain_fit *fits = calibration_solve(self, (aom_solve_options){0});
+    bool differ = false;
+    for (size_t i = 0; i < together.blocks; i++) {
+        assert_int_equal(fits[i].outcome, i == 3 ? AOM_FIT_EMPTY : AOM_FIT_CONVERGED);
+        assert_int_equal(fits[i].iterations, together.fits[i].iterations);
+        assert_true(fits[i].misfit == together.fits[i].misfit);
+        assert_true(fits[i].misfit <= 1e-8 * fits[i].power);
+        differ |= i != 3 && fits[i].iterations != fits->iterations;
+    }
+    assert_true(differ && fits[3].iterations == 0);
+    size_t count = 0;
+    const aom_gain *one = aom_gain_table_gains(together.table, &count);
+    const aom_gain *other = aom_gain_table_gains(self->solution.table, &count);
+    for (size_t i = 0; i < count; i++)
+        assert_true(one[i].state == AOM_GAIN_DEAD
+                        ? other[i].state == AOM_GAIN_DEAD
+                        : complex_of(one[i].value) == complex_of(other[i].value));
+    aom_gain_solution_free(&together);
+    calibration_free(self);
+}
+
 static void a_start_from_the_solution_needs_one_iteration(void **state)
 {
     (void)state;
@@ -197,9 +235,10 @@ int main(void)
         cmocka_unit_test(units_do_not_matter),
         cmocka_unit_test(a_gains_weight_is_the_inverse_of_its_variance),
         cmocka_unit_test(neither_order_nor_autocorrelations_nor_threads_matter),
+        cmocka_unit_test(a_block_stops_at_its_own_iteration_in_a_batch_of_any_size),
         cmocka_unit_test(a_start_from_the_solution_needs_one_iteration),
         cmocka_unit_test(a_symmetry_that_traps_the_iteration_is_never_called_converged),
         cmocka_unit_test(what_cannot_be_solved_is_refused),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return computing_run_on_each(tests);
 }

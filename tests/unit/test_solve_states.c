@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "support/calibrating.h"
-#include "support/testing.h"
+#include "support/computing.h"
 
 #define USUAL ((aom_solve_options){.tolerance = 1e-6})
 
@@ -285,5 +285,5 @@ int main(void)
         cmocka_unit_test(running_out_and_diverging_are_told_apart),
         cmocka_unit_test(cross_hands_fix_y_against_x_unless_noise_hides_them),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return computing_run_on_each(tests);
 }

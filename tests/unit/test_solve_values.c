@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "support/calibrating.h"
+#include "support/computing.h"
 #include "support/tracked.h"
 
 /* One sample a baseline, whose model is the identity. */
@@ -72,7 +73,7 @@ static void a_closure_phase_is_shared_among_the_baselines(void **state)
     calibration_free(self);
 }
 
-static void fifty_antennas_in_three_directions_meet_the_published_tolerance(void **state)
+static void check_fifty_antennas(bool own_intervals)
 {
     calibration_shape shape = {.antennas = 50,
                                .directions = 3,
@@ -81,7 +82,7 @@ static void fifty_antennas_in_three_directions_meet_the_published_tolerance(void
                                .block_channels = 4,
                                .cross = 0.1,
                                .seed = 1};
-    if (*state) {
+    if (own_intervals) {
         shape.intervals[1] = 25;
         shape.intervals[2] = 10;
     }
@@ -98,6 +99,18 @@ static void fifty_antennas_in_three_directions_meet_the_published_tolerance(void
         calibration_solve(self, (aom_solve_options){.step = 1, .iterations = 100})->outcome,
         AOM_FIT_DIVERGED);
     calibration_free(self);
+}
+
+static void fifty_antennas_in_three_directions_meet_the_published_tolerance(void **state)
+{
+    (void)state;
+    check_fifty_antennas(false);
+}
+
+static void the_same_with_their_own_intervals(void **state)
+{
+    (void)state;
+    check_fifty_antennas(true);
 }
 
 static void draw_phases(calibration *self)
@@ -184,6 +197,7 @@ static void every_iteration_is_that_of_plain_loops(void **state)
         {.antennas = 9, .times = 7, .channels = 2, .directions = 3, .intervals = {0, 3, 2}},
         {.antennas = 17, .times = 2, .channels = 2, .directions = 4, .intervals = {1, 2, 1, 2}},
         {.antennas = 70, .times = 1, .channels = 2, .directions = 2},
+        {.antennas = 137, .times = 1, .channels = 2},
     };
     for (size_t i = 0; i < 4 * COUNT(shapes); i++) {
         calibration_shape shape = shapes[i / 4];
@@ -215,18 +229,15 @@ static void every_iteration_is_that_of_plain_loops(void **state)
 
 int main(void)
 {
-    static int with_their_own_intervals = 1;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_phase_only_iteration_on_three_antennas),
         cmocka_unit_test(amplitudes_of_three_antennas_after_one_iteration_and_at_the_limit),
         cmocka_unit_test(a_closure_phase_is_shared_among_the_baselines),
         cmocka_unit_test(fifty_antennas_in_three_directions_meet_the_published_tolerance),
-        {"the_same_with_their_own_intervals",
-         fifty_antennas_in_three_directions_meet_the_published_tolerance, NULL, NULL,
-         &with_their_own_intervals},
+        cmocka_unit_test(the_same_with_their_own_intervals),
         cmocka_unit_test(the_step_sets_how_soon_phases_settle),
         cmocka_unit_test(zero_mean_phases_have_the_variance_of_least_squares),
         cmocka_unit_test(every_iteration_is_that_of_plain_loops),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return computing_run_on_each(tests);
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "stream/handle.h"
 #include "support/raw_stream.h"
 
 static const uint16_t blank[35];
@@ -190,6 +191,49 @@ static void every_frame_reaches_another_process(void **state)
     }
 }
 
+/* What Arm may make of milk's stores: the counter arrives first, and only the post is in order. */
+static _Noreturn void write_out_of_order(aom_stream *stream, const raw_stream *raw, uint64_t step)
+{
+    for (uint64_t f = step; f <= ROUNDS; f += step) {
+        raw_put(raw, AT_CNT0, 8, f);
+        for (uint64_t missed = 1; missed < step; missed++)
+            aom_stream_sem_post(stream, 0);
+        aom_sleep(AOM_MS);
+        raw_put(raw, raw->pixels, 2, f);
+        aom_stream_sem_post(stream, 0);
+        if (aom_stream_sem_wait(stream, 9, 0, PATIENCE) != 0)
+            _exit(1);
+    }
+    _exit(0);
+}
+
+static void pixels_that_trail_their_counter_are_awaited(void **state)
+{
+    for (int kind = 0; kind < 4; kind++) {
+        uint64_t step = kind & 1 ? 3 : 1;
+        raw_stream raw = raw_create(*state, "s", (raw_recipe){0});
+        aom_stream *stream = must_open(*state, "s");
+        int semaphore = must_claim(stream, 0);
+        stream->post_patience = PATIENCE;
+        aom_frame frame;
+        aom_stream_sem_post(stream, 0);
+        assert_int_equal(aom_stream_wait(stream, semaphore, 0, 0, 0, &frame), ETIMEDOUT);
+        pid_t writer = fork();
+        if (writer == 0)
+            write_out_of_order(stream, &raw, step);
+        for (uint64_t f = step; f <= ROUNDS; f += step) {
+            int64_t spin = kind & 2 ? PATIENCE : 0;
+            assert_int_equal(aom_stream_wait(stream, semaphore, f - step, spin, PATIENCE, &frame),
+                             0);
+            assert_int_equal(*(const uint16_t *)frame.pixels, f);
+            aom_stream_sem_post(stream, 9);
+        }
+        must_succeed(writer);
+        aom_stream_close(stream);
+        raw_close(&raw);
+    }
+}
+
 static void a_restarted_counter_is_a_new_frame(void **state)
 {
     aom_frame frame;
@@ -251,6 +295,7 @@ int main(void)
         stream_test(named_semaphores_are_shared_with_milk),
         stream_test(unfit_semaphores_are_never_claimed),
         stream_test(every_frame_reaches_another_process),
+        stream_test(pixels_that_trail_their_counter_are_awaited),
         stream_test(a_restarted_counter_is_a_new_frame),
         stream_test(false_posts_and_a_stuck_flag_leave_the_reader_asleep),
     };

@@ -238,6 +238,30 @@ static void the_largest_tracker_works(void **state)
     aom_tracker_destroy(tracker);
 }
 
+/* The H and K bands. The envelope's next peaks have two thirds of the power. */
+static void a_band_with_a_gap_is_tracked(void **state)
+{
+    (void)state;
+    static const double micrometres[] = {1.55, 1.6, 1.65, 1.7, 2.1, 2.15, 2.2, 2.25};
+    combiner optics = combiner_make(4, COUNT(micrometres), 30);
+    for (size_t c = 0; c < optics.channels; c++)
+        optics.frequencies[c] = AOM_LIGHT_SPEED / (1e-6 * micrometres[c]);
+    aom_tracker *tracker = tracker_for(combiner_tracking(&optics));
+    for (int trial = 0; trial < 200; trial++) {
+        for (size_t a = 0; a < optics.apertures; a++)
+            optics.pistons[a] = 1e-5 * (random_next(&optics.seed) / 0x1p32);
+        aom_tracker_reset(tracker);
+        const aom_track_result *result = track_calmly(tracker, &optics, 10);
+        assert_true(result->lost == 0 && error_of(&optics, result->estimates) < 0.02);
+    }
+    for (size_t a = 0; a < optics.apertures; a++)
+        optics.dark[a] = true;
+    track_calmly(tracker, &optics, 10);
+    for (int frame = 0; frame < 20000; frame++)
+        assert_int_equal(track_calmly(tracker, &optics, 1)->lost, 4);
+    aom_tracker_destroy(tracker);
+}
+
 static void what_cannot_be_tracked_is_refused(void **state)
 {
     (void)state;
@@ -279,6 +303,7 @@ int main(void)
         cmocka_unit_test(units_and_throughput_do_not_matter),
         cmocka_unit_test(the_range_is_half_over_the_spacing_and_moves_with_the_fringes),
         cmocka_unit_test(one_channel_follows_the_phase_and_two_find_the_fringe),
+        cmocka_unit_test(a_band_with_a_gap_is_tracked),
         cmocka_unit_test(the_largest_tracker_works),
         cmocka_unit_test(what_cannot_be_tracked_is_refused),
     };

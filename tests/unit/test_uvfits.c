@@ -1,11 +1,14 @@
 /* Writing UVFITS, and reading it back. scenario/test_pyuvdata has another's reader and writer. */
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
+#include "fringe/files/uvfits.h"
 #include "fringe/numbers.h"
 #include "support/fits_check.h"
 #include "support/recording.h"
@@ -280,6 +283,76 @@ static void impossible_files_are_refused_at_once(void **state)
     recording_free(&made);
 }
 
+/* Frees it, and returns how long its file had become by then. */
+static off_t length_at_the_end(aom_uvfits_writer *writer, const char *path)
+{
+    char name[2 * sizeof(test_path)];
+    snprintf(name, sizeof name, "%s.%d.part", path, (int)getpid());
+    int file = open(name, O_RDONLY | O_CLOEXEC);
+    assert_true(file >= 0);
+    aom_uvfits_writer_free(writer);
+    off_t length = lseek(file, 0, SEEK_END);
+    close(file);
+    return length;
+}
+
+static void an_abandoned_file_is_not_filled_first(void **state)
+{
+    aom_error error;
+    aom_uvfits_writer *writer;
+    test_path path = path_in(*state, "a.uvfits");
+    recording made = recording_make(3, 2, 4);
+    assert_ok(aom_uvfits_create(path.text, &made.observation, 100000, NULL, &writer, &error));
+    assert_ok(aom_uvfits_write(writer, 0, &made.block, &error));
+    assert_in_range(length_at_the_end(writer, path.text), 1, 20000);
+    assert_int_equal(count_files(*state), 0);
+    recording_free(&made);
+}
+
+typedef struct watch {
+    int calls, allowed;
+    aom_progress last;
+} watch;
+
+static bool note_progress(void *context, const char *stage, aom_progress progress)
+{
+    watch *self = context;
+    assert_string_equal(stage, "copying");
+    assert_true(progress.done > self->last.done);
+    self->last = progress;
+    return ++self->calls < self->allowed;
+}
+
+static void a_long_copy_shows_progress_and_can_be_stopped(void **state)
+{
+    aom_error error;
+    aom_uvfits *original;
+    aom_uvfits_writer *writer;
+    aom_compute *compute;
+    test_path path = path_in(*state, "a.uvfits"), copy = path_in(*state, "b.uvfits");
+    recording made = recording_make(5, 64, 700);
+    recording_save(&made, path.text, NULL);
+    watch seen = {.allowed = 1};
+    aom_compute_options options = {.progress = note_progress, .context = &seen};
+    assert_ok(aom_compute_create(&options, &compute, &error));
+    assert_ok(aom_uvfits_open(path.text, &original, &error));
+    assert_int_equal(
+        aom_uvfits_copy_within(compute, "copying", copy.text, original, NULL, &writer, &error),
+        ECANCELED);
+    assert_true(!writer && seen.last.done < 350 && count_files(*state) == 1);
+
+    seen = (watch){.allowed = 100};
+    assert_ok(
+        aom_uvfits_copy_within(compute, "copying", copy.text, original, NULL, &writer, &error));
+    assert_true(seen.calls == 3 && seen.last.done == 700 && seen.last.total == 700);
+    assert_ok(aom_uvfits_finish(writer, &error));
+    assert_same(&made, copy.text);
+    aom_uvfits_writer_free(writer);
+    aom_uvfits_close(original);
+    aom_compute_destroy(compute);
+    recording_free(&made);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -289,6 +362,8 @@ int main(void)
         scratch_test(the_file_has_the_usual_form),
         scratch_test(a_copy_differs_only_in_what_is_written),
         scratch_test(a_failed_writing_leaves_the_old_file),
+        scratch_test(an_abandoned_file_is_not_filled_first),
+        scratch_test(a_long_copy_shows_progress_and_can_be_stopped),
         scratch_test(a_row_twice_does_not_make_up_for_a_missing_one),
         scratch_test(names_beyond_ascii_stay_distinct),
         scratch_test(impossible_files_are_refused_at_once),

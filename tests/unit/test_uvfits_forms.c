@@ -168,6 +168,7 @@ static void headers_that_cannot_be_followed_are_named(void **state)
         {"CRVAL4", "", "the FREQ axis has no CRVAL4"},
         {"CRVAL4", "CRVAL4  = 'high'", "the keyword CRVAL4 is \"high\""},
         {"CDELT4", "CDELT4  = -1E8", "channel 3 is at -5e+07 Hz"},
+        {"OBJECT", "CUNIT4  = 'MHz'", "the FREQ axis is in \"MHz\""},
         {"CRVAL6", "CRVAL6  = 100", "beyond a pole"},
         {"PTYPE4", "PTYPE4  = 'ANTENNA1'", "has no parameter BASELINE"},
         {"PTYPE8", "", "parameter 8 has no name"},

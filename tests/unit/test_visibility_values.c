@@ -232,16 +232,16 @@ static void fluxes_beyond_a_float_s_range_survive_mixed_precision(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        computing_test(a_point_has_the_published_uvw_and_phase, "cpu"),
-        computing_test(a_gaussian_and_a_shapelet_have_the_published_envelopes, "cpu"),
-        computing_test(a_circular_gaussian_halves_where_it_should, "cpu"),
-        computing_test(two_jones_matrices_give_the_published_products, "cpu"),
-        computing_test(faraday_rotation_turns_q_into_u, "cpu"),
-        computing_test(the_beam_halves_at_half_its_width_and_has_no_back, "cpu"),
-        computing_test(optical_baselines_keep_their_accuracy, "cpu"),
-        computing_test(the_highest_order_holds_out_to_its_edge, "cpu"),
-        computing_test(ten_kilometres_are_as_accurate_as_upstream_s, "cpu"),
-        computing_test(fluxes_beyond_a_float_s_range_survive_mixed_precision, "cpu"),
+        cmocka_unit_test(a_point_has_the_published_uvw_and_phase),
+        cmocka_unit_test(a_gaussian_and_a_shapelet_have_the_published_envelopes),
+        cmocka_unit_test(a_circular_gaussian_halves_where_it_should),
+        cmocka_unit_test(two_jones_matrices_give_the_published_products),
+        cmocka_unit_test(faraday_rotation_turns_q_into_u),
+        cmocka_unit_test(the_beam_halves_at_half_its_width_and_has_no_back),
+        cmocka_unit_test(optical_baselines_keep_their_accuracy),
+        cmocka_unit_test(the_highest_order_holds_out_to_its_edge),
+        cmocka_unit_test(ten_kilometres_are_as_accurate_as_upstream_s),
+        cmocka_unit_test(fluxes_beyond_a_float_s_range_survive_mixed_precision),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return computing_run_on_each(tests);
 }

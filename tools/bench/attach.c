@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "bench/fields.h"
 #include "bench/report.h"
+#include "kit/socket.h"
 #include "rig/interrupt.h"
 #include "stream/inspect.h"
 
@@ -29,7 +30,7 @@ static int fetch_status(const bench_options *options, json_t **status, aom_error
 {
     aom_control *control = NULL;
     char *reply = NULL;
-    int code = aom_control_connect(options->socket ? options->socket : AOM_DEFAULT_SOCKET, &control,
+    int code = aom_control_connect(options->socket ? options->socket : kit_usual_socket(), &control,
                                    error);
     if (code == 0)
         code = aom_control_status(control, options->attach, &reply, error);

@@ -10,24 +10,28 @@
 
 #define ATTACH_TIME (30 * AOM_SECOND)
 
-static void write_partitions(FILE *text, const bench_options *options,
-                             const bench_placement *placement)
+static void write_cores(FILE *text, const char *key, const int *cores, size_t count)
 {
+    fprintf(text, "%s = [", key);
+    for (size_t i = 0; i < count; i++)
+        fprintf(text, "%s%d", i > 0 ? ", " : "", cores[i]);
+    fputs("];\n", text);
+}
+
+static void write_partitions(FILE *text, const bench_options *options,
+                             const bench_placement *placement, bool ranked)
+{
+    size_t count = options->partitions;
     fputs("devices = [", text);
-    for (size_t i = 0; i < options->partitions; i++) {
-        fputs(i > 0 ? ", " : "", text);
-        if (options->devices[i] == AOM_HOST)
-            fputs("\"cpu\"", text);
-        else
-            fprintf(text, "\"cuda:%d\"", options->devices[i]);
-    }
+    for (size_t i = 0; i < count; i++)
+        fprintf(text, "%s\"%s\"", i > 0 ? ", " : "", bench_device_name(options, i, ranked).text);
     fputs("];\n", text);
-    if (placement->pinned == 0)
-        return;
-    fputs("cores = [", text);
-    for (size_t i = 0; i < options->partitions; i++)
-        fprintf(text, "%s%d", i > 0 ? ", " : "", placement->cores[i]);
-    fputs("];\n", text);
+    if (placement->pinned > 0)
+        write_cores(text, "cores", placement->cores, count);
+    if (ranked && placement->bench_pinned)
+        write_cores(text, "rank_cores", placement->cores + count + 1, bench_remote_count(options));
+    if (ranked)
+        fputs("rank_deadline = 10;\n", text);
 }
 
 /* The caller frees it. NULL if there is no memory. */
@@ -58,7 +62,7 @@ static char *loop_text(const bench_contender *contender, const bench_options *op
                 aom_precision_names[options->precision]);
     if (options->slices > 0 && !contender->baseline && placement->wait == BENCH_WAIT_SPIN)
         fprintf(text, "progress = \"%s_progress\"; slices = %zu;\n", name, options->slices);
-    write_partitions(text, options, placement);
+    write_partitions(text, options, placement, contender->ranked);
     fputs("}", text);
     if (fclose(text) == 0)
         return loop;
@@ -72,6 +76,8 @@ static int start_daemon(bench_contender *contender, const bench_options *options
 {
     const char *name = contender->name;
     char *loop = loop_text(contender, options, placement);
+    if (contender->ranked)
+        contender->daemon.ranks = (rig_ranks){bench_rank_count(options), options->tcp};
     int code = loop ? rig_daemon_start(&contender->daemon, scratch, name, loop, error)
                     : aom_fail_memory(error);
     free(loop);
@@ -92,7 +98,10 @@ int bench_contender_start(bench_contender *contender, const bench_options *optio
         snprintf(name, sizeof contender->name, "%s_%s", aom_engine_names[contender->engine],
                  aom_axis_names[contender->layout]);
     else
-        snprintf(name, sizeof contender->name, "%s", contender->echoes ? "host" : "tuned");
+        snprintf(name, sizeof contender->name, "%s",
+                 contender->echoes   ? "host"
+                 : contender->ranked ? "ranks"
+                                     : "tuned");
 
     int code = rig_camera_create(&contender->camera, scratch->streams,
                                  aom_path_format("%s_wfs", name).text,
@@ -160,4 +169,5 @@ void bench_contender_destroy(bench_contender *contender)
     rig_camera_close(&contender->camera);
     bench_tally_free(&contender->tally);
     json_decref(contender->status);
+    json_decref(contender->workers);
 }

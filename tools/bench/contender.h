@@ -16,6 +16,7 @@ typedef struct bench_contender {
     aom_axis layout;
     bool baseline; /* a float32 engine to compare with, which runs once in each layout */
     bool modal;
+    bool ranked;   /* under mpirun; any other has all partitions in one process */
     bool echoes;   /* no daemon and no product: the host's own share */
     char name[32]; /* of its loop, and the stem of its files and streams */
     rig_daemon daemon;
@@ -26,7 +27,8 @@ typedef struct bench_contender {
     bench_tally tally;
     bench_swaps swaps;
     bench_rest rest;
-    json_t *status; /* the loop's own account, once it has finished */
+    json_t *status;  /* the loop's own account, once it has finished */
+    json_t *workers; /* as bench_workers_measure gives them */
 } bench_contender;
 
 /* Returns once it is ready for frames. Destroy it even after a failure. */

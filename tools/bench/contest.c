@@ -6,6 +6,7 @@
 
 #include "bench/modal.h"
 #include "bench/rounds.h"
+#include "bench/workers.h"
 #include "engine/cpu/cpu.h"
 
 #define WORST_ERROR 1e-4
@@ -27,6 +28,9 @@ static void enlist(bench_contest *contest)
     if (asked != baseline && asked != AOM_ENGINE_MILK)
         contest->contenders[contest->count++] =
             (bench_contender){.engine = asked, .modal = options->modes > 0};
+    if (bench_rank_count(options) > 1)
+        contest->contenders[contest->count++] =
+            (bench_contender){.engine = asked, .modal = options->modes > 0, .ranked = true};
     if (asked == baseline || options->compare)
         enlist_baseline(contest, baseline);
     if (asked == AOM_ENGINE_MILK || options->milk)
@@ -68,8 +72,11 @@ static int measure(bench_contest *contest, aom_error *error)
     for (size_t i = 0; i < contest->count; i++) {
         bench_contender *contender = &contest->contenders[i];
         if (code == 0 && contest->options.rest && !contender->echoes)
-            code = bench_rest_measure(contender->daemon.process.pid, contest->options.devices[0],
-                                      &contender->rest, error);
+            code = bench_rest_measure(rig_daemon_pid(&contender->daemon, 0),
+                                      contest->options.devices[0], &contender->rest, error);
+        if (code == 0 && contender->ranked && (code = bench_contender_check(contender, error)) == 0)
+            code = bench_workers_measure(&contender->daemon, contender->status,
+                                         contest->options.rest, &contender->workers, error);
         if (code == 0)
             code = bench_contender_finish(contender, error);
         rig_daemon_stop(&contender->daemon, NULL);
@@ -111,6 +118,8 @@ int bench_contest_run(bench_contest *contest, const bench_options *options, cons
     /* The daemons inherit it. */
     if (bench_models_avx2(options) && setenv("OPENBLAS_CORETYPE", aom_blas_avx2_core(), 1) != 0)
         return aom_fail_memory(error);
+    if (bench_rank_count(options) > 1 && !rig_has_mpi(error))
+        return aom_nonzero(error->code);
     int code = bench_place(options, &contest->placement, error);
     if (code == 0)
         code = measure(contest, error);

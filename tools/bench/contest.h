@@ -5,7 +5,7 @@
 #include "bench/contender.h"
 
 enum {
-    BENCH_MOST_CONTENDERS = 6
+    BENCH_MOST_CONTENDERS = 7
 };
 
 typedef struct bench_contest {

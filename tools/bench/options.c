@@ -1,10 +1,10 @@
 #include "bench/options.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/names.h"
 #include "bench/values.h"
-#include "rig/hardware.h"
 
 const char *const bench_wait_names[] = {"auto", "spin", "block", NULL};
 
@@ -42,6 +42,7 @@ static const option table[] = {
     {"--jitter", FIELD(jitter)},
     {"--record", FIELD(record)},
     {"--rest", FIELD(rest)},
+    {"--tcp", FIELD(tcp)},
     {"--attach", FIELD(attach), .is_text = true, .observes = true},
     {"--socket", FIELD(socket), .is_text = true, .observes = true},
     {"--svg", FIELD(svg), .is_text = true, .observes = true},
@@ -102,6 +103,54 @@ static int default_device(const bench_options *options)
     return options->milk || (options->isa == AOM_ISA_AUTO && rig_has_gpu(NULL)) ? 0 : AOM_HOST;
 }
 
+int bench_rank_count(const bench_options *options)
+{
+    int count = 1;
+    for (size_t i = 0; i < options->partitions; i++)
+        count = options->ranks[i] >= count ? options->ranks[i] + 1 : count;
+    return count;
+}
+
+size_t bench_remote_count(const bench_options *options)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < options->partitions; i++)
+        count += options->ranks[i] > 0;
+    return count;
+}
+
+rig_name bench_device_name(const bench_options *options, size_t partition, bool ranked)
+{
+    rig_name name;
+    int rank = ranked ? options->ranks[partition] : 0, device = options->devices[partition];
+    size_t used = rank > 0 ? (size_t)snprintf(name.text, sizeof name.text, "rank%d:", rank) : 0;
+    if (device == AOM_HOST)
+        snprintf(name.text + used, sizeof name.text - used, "cpu");
+    else
+        snprintf(name.text + used, sizeof name.text - used, "cuda:%d", device);
+    return name;
+}
+
+static int check_ranks(const bench_options *options, aom_error *error)
+{
+    int count = bench_rank_count(options);
+    if (count == 1)
+        return options->tcp ? aom_fail(error, EINVAL, "--tcp needs a device such as rank1:cpu") : 0;
+    if (aom_engine_is_baseline(options->engine))
+        return aom_fail(
+            error, EINVAL,
+            "other ranks are measured with simd or resident; --compare adds the baseline");
+    for (int rank = 1; rank < count; rank++) {
+        size_t i = 0;
+        while (i < options->partitions && options->ranks[i] != rank)
+            i++;
+        if (i == options->partitions)
+            return aom_fail(error, EINVAL, "--devices names rank %d, and none on rank %d",
+                            count - 1, rank);
+    }
+    return 0;
+}
+
 static int check_together(const bench_options *options, aom_error *error)
 {
     size_t count = options->partitions, gpus = 0;
@@ -128,7 +177,7 @@ static int check_together(const bench_options *options, aom_error *error)
                         "--cores names %zu; it needs %zu, one for each device, or %zu with one "
                         "for the bench",
                         cores, count, count + 1);
-    return 0;
+    return check_ranks(options, error);
 }
 
 static int check_modal(const bench_options *options, aom_error *error)

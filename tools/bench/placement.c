@@ -49,8 +49,8 @@ int bench_place(const bench_options *options, bench_placement *placement, aom_er
     if (code != 0)
         return code;
     *placement = (bench_placement){.wait = (bench_wait)options->wait};
-    memcpy(placement->cores, options->cores, sizeof placement->cores);
-    size_t threads = options->partitions + 1;
+    memcpy(placement->cores, options->cores, sizeof options->cores);
+    size_t threads = options->partitions + 1 + bench_remote_count(options);
     placement->bench_pinned = rig_cores_choose(placement->cores, options->cores_given, threads);
     placement->pinned = placement->bench_pinned ? threads : options->cores_given;
     if (placement->wait == BENCH_WAIT_AUTO)

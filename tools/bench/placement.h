@@ -7,9 +7,9 @@
 #include "bench/options.h"
 
 typedef struct bench_placement {
-    int cores[AOM_MAX_PARTITIONS + 1]; /* the partitions', then the bench's */
-    size_t pinned;                     /* how many of those hold */
-    bool bench_pinned;                 /* and therefore spinning */
+    int cores[2 * AOM_MAX_PARTITIONS + 1]; /* the partitions', the bench's, and other ranks' */
+    size_t pinned;                         /* how many of those hold */
+    bool bench_pinned;                     /* and therefore spinning */
     cpu_set_t spare;    /* for work that is not timed: the other cores or, if there are none, all */
     bool crowded;       /* such work shares cores with timed threads */
     bench_wait wait;    /* the daemon's; never auto */

@@ -62,6 +62,29 @@ static json_t *recorded(const bench_recorded *counts)
                      (json_int_t)counts->lost);
 }
 
+static json_t *kernel_of(const bench_contender *contender)
+{
+    if (contender->echoes)
+        return json_string("no multiplication");
+    json_t *kernel = distinct(contender->status, "kernel");
+    if (!contender->ranked)
+        return kernel;
+    rig_ranks ranks = contender->daemon.ranks;
+    json_t *whole = json_sprintf("%s, on %d ranks over %s", json_string_value(kernel), ranks.count,
+                                 ranks.tcp ? "TCP" : "shared memory");
+    json_decref(kernel);
+    return whole;
+}
+
+/* The first contender has the same partitions in one process. */
+static json_t *across_ranks(const bench_contest *contest, const bench_contender *contender)
+{
+    double added = contender->tally.median - contest->contenders[0].tally.median;
+    return json_pack("{s:i, s:s, s:o, s:O?}", "count", contender->daemon.ranks.count, "transport",
+                     contender->daemon.ranks.tcp ? "tcp" : "shm", "added_us", finite_or_null(added),
+                     "workers", contender->workers);
+}
+
 static json_t *result(const bench_contest *contest, const bench_contender *contender)
 {
     const bench_tally *tally = &contender->tally;
@@ -73,8 +96,7 @@ static json_t *result(const bench_contest *contest, const bench_contender *conte
         json_t *value;
     } fields[] = {
         {"engine", echoes ? json_string("host") : distinct(contender->status, "engine")},
-        {"kernel",
-         echoes ? json_string("no multiplication") : distinct(contender->status, "kernel")},
+        {"kernel", kernel_of(contender)},
         {"baseline", json_boolean(contender->baseline && contender->engine != AOM_ENGINE_MILK)},
         {"layout",
          contender->baseline ? json_string(aom_axis_names[contender->layout]) : json_null()},
@@ -92,6 +114,7 @@ static json_t *result(const bench_contest *contest, const bench_contender *conte
         {"swaps", options->swaps && !echoes ? under_swaps(&contender->swaps) : json_null()},
         {"record", options->record && !echoes ? recorded(&contender->recorded) : json_null()},
         {"rest", options->rest && !echoes ? at_rest(&contender->rest) : json_null()},
+        {"ranks", contender->ranked ? across_ranks(contest, contender) : json_null()},
         {"daemon", echoes ? json_null() : json_incref(contender->status)},
     };
     json_t *object = json_object();
@@ -109,19 +132,11 @@ static const char *list_for(const bench_contest *contest, const bench_contender 
     return bench_is_result(contest, contender) ? "results" : "slower_layouts";
 }
 
-static rig_name device_name(int device)
-{
-    rig_name name = {"cpu"};
-    if (device != AOM_HOST)
-        snprintf(name.text, sizeof name.text, "cuda:%d", device);
-    return name;
-}
-
 static void add_hardware(json_t *models, int device)
 {
-    if (!json_object_get(models, device_name(device).text))
-        json_object_set_new(models, device_name(device).text,
-                            json_string(rig_device_model(device).text));
+    rig_name name = bench_device_name(&(bench_options){.devices = {device}}, 0, false);
+    if (!json_object_get(models, name.text))
+        json_object_set_new(models, name.text, json_string(rig_device_model(device).text));
 }
 
 static json_t *settings(const bench_contest *contest)
@@ -130,7 +145,7 @@ static json_t *settings(const bench_contest *contest)
     const bench_placement *placement = &contest->placement;
     json_t *devices = json_array(), *cores = json_array();
     for (size_t i = 0; i < options->partitions; i++) {
-        json_array_append_new(devices, json_string(device_name(options->devices[i]).text));
+        json_array_append_new(devices, json_string(bench_device_name(options, i, true).text));
         if (i < placement->pinned)
             json_array_append_new(cores, json_integer(placement->cores[i]));
     }

@@ -11,9 +11,8 @@
 /* Longer than the period over which a GPU's driver averages its load. */
 #define WATCHING_TIME (2 * AOM_SECOND)
 
-int bench_host_memory(pid_t daemon, double *megabytes, aom_error *error)
+static int read_memory(pid_t daemon, const char *label, double *megabytes, aom_error *error)
 {
-    static const char label[] = "VmRSS:";
     aom_path_text path = aom_path_format("/proc/%d/status", (int)daemon);
     char *status = rig_read_text(path.text);
     const char *line = status ? strstr(status, label) : NULL;
@@ -22,6 +21,16 @@ int bench_host_memory(pid_t daemon, double *megabytes, aom_error *error)
         *megabytes = strtod(line + strlen(label), NULL) * 1024 / 1e6;
     free(status);
     return code;
+}
+
+int bench_host_memory(pid_t daemon, double *megabytes, aom_error *error)
+{
+    return read_memory(daemon, "VmRSS:", megabytes, error);
+}
+
+int bench_peak_memory(pid_t daemon, double *megabytes, aom_error *error)
+{
+    return read_memory(daemon, "VmHWM:", megabytes, error);
 }
 
 int bench_rest_measure(pid_t daemon, int device, bench_rest *rest, aom_error *error)

@@ -13,6 +13,7 @@ typedef struct bench_rest {
 } bench_rest;
 
 int bench_host_memory(pid_t daemon, double *megabytes, aom_error *error);
+int bench_peak_memory(pid_t daemon, double *megabytes, aom_error *error);
 /* Takes a few seconds. `device` is AOM_HOST or the GPU to watch. */
 int bench_rest_measure(pid_t daemon, int device, bench_rest *rest, aom_error *error);
 

@@ -138,7 +138,7 @@ int bench_rounds_play(bench_contest *contest, const char *directory, aom_error *
     cpu_set_t before;
     if (sched_getaffinity(0, sizeof before, &before) != 0)
         return aom_fail_system(error, errno, "cannot tell which cores this process may use");
-    int code = aom_thread_pin(pthread_self(), placement->cores[placement->pinned - 1], error);
+    int code = aom_thread_pin(pthread_self(), placement->cores[contest->options.partitions], error);
     if (code == 0)
         code = play_with_buffers(contest, directory, error);
     sched_setaffinity(0, sizeof before, &before);

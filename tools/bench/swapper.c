@@ -7,7 +7,7 @@
 static int note_memory(const bench_swapper *self, bench_memory *memory, aom_error *error)
 {
     memory->gpu_mb = rig_gpu_memory(self->options->devices[0]);
-    return bench_host_memory(self->contender->daemon.process.pid, &memory->host_mb, error);
+    return bench_host_memory(rig_daemon_pid(&self->contender->daemon, 0), &memory->host_mb, error);
 }
 
 static void *swap(void *argument)

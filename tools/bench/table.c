@@ -174,12 +174,20 @@ static void print_baseline(const json_t *report)
         puts("Add --compare for the ratio to the baseline.");
 }
 
+static cell contender_of(const json_t *result)
+{
+    cell it;
+    snprintf(it.text, sizeof it.text, "%s%s", bench_text(result, "engine"),
+             json_is_object(json_object_get(result, "ranks")) ? " on ranks" : "");
+    return it;
+}
+
 static void print_record(const json_t *result)
 {
     const json_t *record = json_object_get(result, "record");
     if (json_is_object(record))
         printf("The recording of %s took %.0f frames, warm-up included, and lost %.0f.\n",
-               bench_text(result, "engine"), bench_number(record, "frames"),
+               contender_of(result).text, bench_number(record, "frames"),
                bench_number(record, "lost"));
 }
 
@@ -190,11 +198,11 @@ static void print_swaps(const json_t *result)
         return;
     printf("Through %.0f swaps in %.1f s, %s missed %.0f of %.0f frames, with error %.1e:\n"
            "  p50 %s, p99 %s, p99.9 %s, max %s microseconds\n",
-           bench_number(swaps, "count"), bench_number(swaps, "seconds"),
-           bench_text(result, "engine"), bench_number(swaps, "missed"),
-           bench_number(swaps, "frames"), bench_number(swaps, "error"),
-           percentile(swaps, "p50_us").text, percentile(swaps, "p99_us").text,
-           percentile(swaps, "p999_us").text, percentile(swaps, "max_us").text);
+           bench_number(swaps, "count"), bench_number(swaps, "seconds"), contender_of(result).text,
+           bench_number(swaps, "missed"), bench_number(swaps, "frames"),
+           bench_number(swaps, "error"), percentile(swaps, "p50_us").text,
+           percentile(swaps, "p99_us").text, percentile(swaps, "p999_us").text,
+           percentile(swaps, "max_us").text);
     const json_t *early = json_object_get(swaps, "memory_early");
     const json_t *last = json_object_get(swaps, "memory_last");
     printf("  host memory %.1f MB early, %.1f MB at the end", bench_number(early, "host_mb"),
@@ -210,11 +218,28 @@ static void print_rest(const json_t *result)
     const json_t *rest = json_object_get(result, "rest");
     if (!json_is_object(rest))
         return;
-    printf("At rest, %s holds %.0f MB and uses %.2f %% of a core", bench_text(result, "engine"),
+    printf("At rest, %s holds %.0f MB and uses %.2f %% of a core", contender_of(result).text,
            bench_number(rest, "memory_mb"), bench_number(rest, "cpu_percent"));
     if (!isnan(bench_number(rest, "gpu_percent")))
         printf("; kernels run %.0f %% of the time", bench_number(rest, "gpu_percent"));
     puts(".");
+}
+
+static void print_ranks(const json_t *result)
+{
+    const json_t *ranks = json_object_get(result, "ranks"), *worker;
+    if (!json_is_object(ranks))
+        return;
+    printf("Other ranks add %.1f us to the median of the same partitions in one process.\n",
+           bench_number(ranks, "added_us"));
+    for (size_t i = 0; (worker = bench_item(ranks, "workers", i)); i++) {
+        printf("  rank %.0f held at most %.0f MB of host memory, for a block of %.0f MB",
+               bench_number(worker, "rank"), bench_number(worker, "peak_mb"),
+               bench_number(worker, "block_mb"));
+        if (!isnan(bench_number(worker, "cpu_percent")))
+            printf("; at rest it uses %.1f %% of a core", bench_number(worker, "cpu_percent"));
+        putchar('\n');
+    }
 }
 
 void bench_table_print(const json_t *report)
@@ -226,8 +251,10 @@ void bench_table_print(const json_t *report)
     for (size_t i = 0; (item = bench_item(report, "results", i)); i++) {
         if (is_sweep(report) && (json_is_object(json_object_get(item, "swaps")) ||
                                  json_is_object(json_object_get(item, "record")) ||
+                                 json_is_object(json_object_get(item, "ranks")) ||
                                  json_is_object(json_object_get(item, "rest"))))
             printf("%s:\n", size_of(item).text);
+        print_ranks(item);
         print_swaps(item);
         print_record(item);
         print_rest(item);

@@ -90,8 +90,9 @@ int bench_parse_devices(const char *text, bench_options *options, aom_error *err
         char name[64];
         size_t length = strcspn(text, ",");
         snprintf(name, sizeof name, "%.*s", (int)length, text);
-        int code = aom_device_parse(name, AOM_ENGINE_AUTO, &options->devices[options->partitions++],
-                                    error);
+        size_t at = options->partitions++;
+        int code = aom_device_locate(name, AOM_ENGINE_AUTO, &options->ranks[at],
+                                     &options->devices[at], error);
         if (code != 0)
             return code;
         text += length;

@@ -10,6 +10,8 @@
 #include "base/log.h"
 #include "ctl/commands.h"
 #include "ctl/options.h"
+#include "ctl/stream/commands.h"
+#include "kit/socket.h"
 
 enum {
     GO_ON = -1,
@@ -20,11 +22,13 @@ enum {
 
 static void print_help(void)
 {
-    puts("Usage: aomatmul-ctl [-s SOCKET] [--json] COMMAND\n\nFor a running aomatmuld:");
+    puts("Usage: aomatmul-ctl [-s SOCKET] [--json] COMMAND\n\n"
+         "Operates a running aomatmuld, and inspects streams and the host.\n\n"
+         "For a running aomatmuld:");
     ctl_list_commands();
-    puts("\nFor the streams in $MILK_SHM_DIR, with or without a daemon:\n"
-         "  stream list | info NAME | read NAME FILE | write NAME FILE | remove NAME\n"
-         "\n"
+    puts("\nFor the streams in $MILK_SHM_DIR, with or without a daemon:");
+    ctl_stream_list_commands();
+    puts("\n"
          "  -s, --socket PATH  default: $AOMATMUL_SOCKET, or " AOM_DEFAULT_SOCKET "\n"
          "      --json         print JSON\n"
          "  -h, --help         this text\n"
@@ -116,9 +120,7 @@ static int run(ctl_session *session, int count, char **words)
 
 int main(int argc, char **argv)
 {
-    const char *socket = getenv("AOMATMUL_SOCKET");
-    ctl_session session = {.socket = socket && *socket ? socket : AOM_DEFAULT_SOCKET,
-                           .options = json_object()};
+    ctl_session session = {.socket = kit_usual_socket(), .options = json_object()};
     int count = 0, status = read_arguments(argc, argv, &session, &count);
     aom_stream_guard();
     if (status == GO_ON)

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "fringe/live_light.h"
 #include "fringe/live_link.h"
 #include "fringe/numbers.h"
@@ -52,6 +53,7 @@ typedef struct player {
     float *seen;
     aom_array record; /* [frame][disturbance, delay lines][aperture], if it was asked for */
     uint64_t frames;
+    offline_run *shown;           /* whose meter counts the frames; NULL for no progress */
     double disturbance, residual; /* the sums of each frame's variance over the apertures */
 } player;
 
@@ -143,6 +145,15 @@ static int play_frame(player *self, aom_error *error)
     return live_link_send(&self->link, self->seen) == 0 ? 0 : aom_fail(error, ECANCELED, "stopped");
 }
 
+/* As in other commands, a short run shows none. */
+static void show_progress(const player *self)
+{
+    if (self->shown && aom_now() - self->shown->began >= AOM_SECOND)
+        kit_progress_show(
+            &self->shown->meter,
+            (aom_progress){(int64_t)self->frames, (int64_t)self->scene.simulation.times});
+}
+
 static int play_block(void *context, size_t first, const aom_visibilities *block, aom_error *error)
 {
     player *self = context;
@@ -158,6 +169,7 @@ static int play_block(void *context, size_t first, const aom_visibilities *block
         if (pair + 1 == self->pairs)
             code = play_frame(self, error);
     }
+    show_progress(self);
     return code;
 }
 
@@ -166,7 +178,11 @@ static int play(player *self, offline_run *run, aom_error *error)
     /* The detector's noise comes after the pistons, and is there without light too. */
     aom_simulation clean = self->scene.simulation;
     clean.noise = 0;
-    run->endless = !kit_option_text(&run->arguments, "times");
+    /* The simulation's own progress counts rows, and is ahead of what was played. */
+    run->endless = true;
+    run->meter.label = "playing frames";
+    if (kit_option_text(&run->arguments, "times") && !kit_option_text(&run->arguments, "quiet"))
+        self->shown = run;
     aom_stream_guard();
     kit_stop_be_patient();
     kit_stop_accept();

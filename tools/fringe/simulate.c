@@ -15,6 +15,7 @@
 #include "kit/print.h"
 #include "kit/stop.h"
 #include "offline/output.h"
+#include "offline/ranks.h"
 
 typedef struct outcome {
     const char *path;
@@ -64,7 +65,7 @@ static int write_file(offline_run *run, const fringe_scene *scene, outcome *resu
         return aom_fail(error, EINVAL, "%s has one antenna, and so no baseline",
                         run->arguments.words[0]);
     count_components(&scene->simulation, &result->skies);
-    int code = create_file(run, scene, result, &writer, error);
+    int code = offline_leads(run) ? create_file(run, scene, result, &writer, error) : 0;
     if (code == 0)
         code = aom_simulate(run->compute, &scene->observation, &scene->simulation, write_block,
                             writer, &result->below, error);
@@ -74,9 +75,9 @@ static int write_file(offline_run *run, const fringe_scene *scene, outcome *resu
         code = aom_fail(error, EDOM,
                         "the whole sky is below the horizon at the start; check --latitude, and "
                         "--lst or --date");
-    if (code == 0 && kit_stop_asked())
+    if (code == 0 && offline_must_stop(run))
         code = aom_fail(error, ECANCELED, "stopped while writing");
-    if (code == 0)
+    if (code == 0 && writer)
         code = aom_uvfits_finish(writer, error);
     aom_uvfits_writer_free(writer);
     return code;
@@ -162,7 +163,7 @@ static int simulate_file(offline_run *run, aom_error *error)
         code = offline_start(run, error);
     if (code == 0)
         code = write_file(run, &scene, &result, error);
-    if (code == 0)
+    if (code == 0 && offline_leads(run))
         code = report(run, &scene, &result, error);
     fringe_scene_free(&scene);
     return code;
@@ -196,6 +197,11 @@ static int simulate(offline_run *run, aom_error *error)
     return code != 0 ? code : fringe_live(run, error);
 }
 
+static offline_spread spread(const kit_arguments *given)
+{
+    return kit_option_text(given, "live") ? OFFLINE_LIVE : OFFLINE_SHARED;
+}
+
 const offline_command fringe_simulate = {
     .name = "simulate",
     .synopsis = "LAYOUT SKY.fits... --latitude DEG --frequency HZ -o OUT.uvfits",
@@ -212,4 +218,5 @@ const offline_command fringe_simulate = {
         "    --live fringes --commands lines",
     .options = {options, fringe_scene_options, fringe_optics_options, fringe_live_options},
     .run = simulate,
+    .spread = spread,
 };

@@ -3,6 +3,7 @@
 
 #include "base/path.h"
 #include "fringe/commands.h"
+#include "fringe/files/uvfits.h"
 #include "fringe/gains/save.h"
 #include "fringe/optics.h"
 #include "fringe/solve_blocks.h"
@@ -46,13 +47,14 @@ static int begin_gains(const offline_run *run, const solve_job *job, aom_draft *
 }
 
 static int begin_copy(const offline_run *run, const solve_job *job, const char *option,
-                      aom_uvfits_writer **writer, aom_error *error)
+                      const char *stage, aom_uvfits_writer **writer, aom_error *error)
 {
     const char *path = kit_option_text(&run->arguments, option);
     if (!path)
         return 0;
     const char **history = offline_output_history(run);
-    int code = history ? aom_uvfits_create_copy(path, job->data, history, writer, error)
+    int code = history ? aom_uvfits_copy_within(run->compute, stage, path, job->data, history,
+                                                writer, error)
                        : aom_fail_memory(error);
     free(history);
     return code;
@@ -68,9 +70,11 @@ static int begin_outputs(const offline_run *run, const solve_job *job, solve_out
     if (code == 0)
         code = begin_gains(run, job, &outputs->gains, error);
     if (code == 0)
-        code = begin_copy(run, job, "corrected", &outputs->corrected, error);
+        code = begin_copy(run, job, "corrected", "copying for --corrected", &outputs->corrected,
+                          error);
     if (code == 0)
-        code = begin_copy(run, job, "residual", &outputs->residual, error);
+        code =
+            begin_copy(run, job, "residual", "copying for --residual", &outputs->residual, error);
     return code;
 }
 
@@ -88,7 +92,7 @@ static int write_files(const offline_run *run, const solve_job *job, solve_findi
         code = solve_findings_check(findings, job, error);
     /* This is the last that heeds Ctrl-C, so that it leaves all files or none. */
     if (code == 0)
-        code = offline_output_keep(&outputs.gains, 1, error);
+        code = offline_output_keep(run, &outputs.gains, 1, error);
     if (code == 0 && outputs.corrected)
         code = aom_uvfits_finish(outputs.corrected, error);
     if (code == 0 && outputs.residual)

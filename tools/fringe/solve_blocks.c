@@ -44,7 +44,10 @@ static double row_bytes(const solve_job *job, bool spare)
     return (double)(each * (job->directions + 1 + spare) + SORTING_ROW_BYTES);
 }
 
-static double working_bytes(const solve_job *job, const aom_compute *compute, size_t rows)
+/* *gpu_bytes is for a GPU, which keeps the solver's memory on the host while the next block is
+ * predicted. */
+static double working_bytes(const solve_job *job, const aom_compute *compute, size_t rows,
+                            double *gpu_bytes)
 {
     size_t slots = 0;
     for (size_t t = 0; t < job->period; t++) {
@@ -54,12 +57,17 @@ static double working_bytes(const solve_job *job, const aom_compute *compute, si
         slots += begins;
     }
     double gains = solve_job_gains(job, job->period);
-    double most =
+    size_t channels = job->observation->channels;
+    double solving =
         aom_solve_bytes(compute, job->observation->antenna_count, job->directions, slots, gains);
+    double predicting = 0;
     for (const solve_model *model = job->models; model < job->models + job->directions; model++)
         if (model->sky)
-            most = fmax(most, aom_predict_bytes(compute, model->sky, &job->prediction, rows));
-    return most + gains * sizeof(aom_gain) + (double)job->times.room * sizeof(solve_streak);
+            predicting = fmax(predicting, aom_predict_bytes(compute, model->sky, &job->prediction,
+                                                            rows, channels));
+    *gpu_bytes = fmax(solving, predicting > 0 ? aom_predict_gpu_bytes(rows, channels) : 0);
+    double both = aom_compute_gpus(compute) > 0 ? solving + predicting : fmax(solving, predicting);
+    return both + gains * sizeof(aom_gain) + (double)job->times.room * sizeof(solve_streak);
 }
 
 int solve_blocks_plan(const solve_job *job, const offline_run *run, size_t *times, aom_error *error)
@@ -70,8 +78,9 @@ int solve_blocks_plan(const solve_job *job, const offline_run *run, size_t *time
     for (size_t count = (size_t)fmax(periods, 1);; count /= 2) {
         *times = count * job->period;
         size_t rows = most_rows(&job->times, *times);
-        int code = aom_compute_require(
-            run->compute, each * (double)rows + working_bytes(job, run->compute, rows), 0, error);
+        double gpu_bytes = 0, working = working_bytes(job, run->compute, rows, &gpu_bytes);
+        int code =
+            aom_compute_require(run->compute, each * (double)rows + working, gpu_bytes, error);
         if (code == 0)
             return 0;
         if (count == 1 && job->period == 1)
@@ -203,7 +212,7 @@ static int solve_period(work *self, size_t begin, size_t end, aom_error *error)
         return code;
     aom_gain_solution_free(&self->last);
     self->last = solution;
-    solve_findings_add(self->findings, &solution, job->observation->antenna_count);
+    solve_findings_add(self->findings, &solution, &data, job->observation->antenna_count);
     code = aom_gain_draft_rows(&self->outputs->gains, solution.table, job->observation->antennas,
                                error);
     if (code == 0 && (self->outputs->corrected || self->outputs->residual))

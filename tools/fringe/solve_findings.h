@@ -13,6 +13,12 @@ typedef struct solve_findings {
     double power, misfit; /* of those that have gains */
     double likeness;
 
+    /* Over neighbouring channels of the data that were fitted badly: the power of each pair, its
+     * square, and the squared difference of the two amplitudes. */
+    struct {
+        double power, squares, jitter;
+    } pairs;
+
     size_t gains, states[AOM_GAIN_STATES];
     size_t sets, vacant[AOM_MAX_DIRECTIONS][2];
     size_t below[AOM_MAX_DIRECTIONS]; /* components of its sky, under the horizon */
@@ -25,7 +31,9 @@ typedef struct solve_findings {
 } solve_findings;
 
 void solve_findings_add(solve_findings *findings, const aom_gain_solution *solution,
-                        size_t antennas);
+                        const aom_visibilities *data, size_t antennas);
+/* Whether the fits leave most of the data, and that cannot be noise. */
+bool solve_findings_miss_signal(const solve_findings *findings, const solve_job *job);
 /* Fails, with the cause, if no gain has a value. */
 int solve_findings_check(const solve_findings *findings, const solve_job *job, aom_error *error);
 /* Warnings go to standard error, with --json too. */

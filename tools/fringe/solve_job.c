@@ -209,8 +209,6 @@ int solve_job_load(solve_job *job, offline_run *run, aom_error *error)
     if (code == 0)
         code = offline_start(run, error);
     if (code == 0)
-        code = aom_fringe_require_cpu(run->compute, error);
-    if (code == 0)
         code = load_data(job, run, error);
     if (code == 0)
         code = load_models(job, run, error);

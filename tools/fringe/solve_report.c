@@ -43,6 +43,11 @@ static roll name_antennas(const solve_job *job, const size_t *counts, size_t set
     return names;
 }
 
+static double misfit_share(const solve_findings *self)
+{
+    return self->power > 0 && isfinite(self->misfit / self->power) ? self->misfit / self->power : 0;
+}
+
 static void warn_of_fits(const solve_findings *self, const solve_job *job)
 {
     if (self->outcomes[AOM_FIT_UNFINISHED] > 0)
@@ -53,6 +58,10 @@ static void warn_of_fits(const solve_findings *self, const solve_job *job)
     if (self->outcomes[AOM_FIT_DIVERGED] > 0)
         warn("%zu of %zu fits diverged, and have no gains; try a --step under %g",
              self->outcomes[AOM_FIT_DIVERGED], self->fits, job->options.step);
+    if (solve_findings_miss_signal(self, job))
+        warn("the fits leave %.0f %% of the data's power, which is not noise; check the models and "
+             "the sign of the data's phases, or lower --interval and --block-channels",
+             100 * misfit_share(self));
     if (self->states[AOM_GAIN_MIXED] > 0)
         warn("%zu of %zu gains have no weight, as their directions cannot be told apart; raise "
              "--interval or --block-channels, or join the models",
@@ -115,11 +124,6 @@ static json_t *list_directions(const solve_findings *self, const solve_job *job)
                       (json_int_t)job->intervals[d], "vacant", (json_int_t)self->vacant[d][0],
                       (json_int_t)self->vacant[d][1], "below_horizon", (json_int_t)self->below[d]));
     return list;
-}
-
-static double misfit_share(const solve_findings *self)
-{
-    return self->power > 0 && isfinite(self->misfit / self->power) ? self->misfit / self->power : 0;
 }
 
 static json_t *describe(const solve_findings *self, const solve_job *job, const char *path,

@@ -10,6 +10,7 @@
 #include "fringe/track_report.h"
 #include "fringe/visibility.h"
 #include "kit/stop.h"
+#include "recon/compute.h"
 
 #define ANY_CORE SIZE_MAX
 
@@ -206,8 +207,10 @@ static int track(offline_run *run, aom_error *error)
         code = prepare_path(self, error);
     if (code == 0)
         code = offline_start(run, error);
-    if (code == 0)
-        code = aom_fringe_require_cpu(run->compute, error);
+    if (code == 0 && !aom_compute_has_cpu(run->compute))
+        code = aom_fail(
+            error, ENOTSUP,
+            "track runs on the CPU, which answers a frame before a GPU could; leave out --device");
     if (code == 0)
         code = keep(self, error);
     if (code == 0)
@@ -237,4 +240,5 @@ const offline_command fringe_track = {
              "    --frequency 125e12 --channels 8 --channel-width 3e12",
     .options = {track_model_options, options},
     .run = track,
+    .spread = offline_always_live,
 };

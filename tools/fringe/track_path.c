@@ -68,10 +68,13 @@ static void answer(track_path *self, const aom_frame *frame, int64_t began)
         aom_count(&self->tally.torn, 1);
         return;
     }
+    if (began - self->tracked > LONGEST_GAP)
+        aom_tracker_reset(self->tracker);
     const aom_track_result *result = aom_track(self->tracker, self->visibilities);
     if (!publish_pistons(self, result, &trigger))
         return;
-    count(self, result, aom_now() - began);
+    self->tracked = aom_now();
+    count(self, result, self->tracked - began);
     if (self->ports[TRACK_STATUS].stream)
         publish_status(self, result, &trigger);
     aom_stream_claim_lines(self->ports[TRACK_OUTPUT].stream);
@@ -93,11 +96,8 @@ void *track_path_serve(void *path)
         }
         if (!aom_cursor_accept(&self->cursor, &frame, began))
             continue;
-        int64_t now = aom_now();
-        if (now - last > LONGEST_GAP)
-            aom_tracker_reset(self->tracker);
         aom_count(&self->tally.missed, self->cursor.missed);
-        answer(self, &frame, now);
+        answer(self, &frame, aom_now());
         last = aom_now();
     }
     return NULL;

@@ -36,6 +36,7 @@ typedef struct track_path {
     const fringe_port *ports;
     aom_tracker *tracker;
     aom_cursor cursor;
+    int64_t tracked; /* when the tracker last answered a frame */
     size_t apertures;
     uint64_t most_frames;
     bool spin;

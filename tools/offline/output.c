@@ -10,6 +10,7 @@
 
 #include "base/path.h"
 #include "kit/stop.h"
+#include "offline/ranks.h"
 
 /* For one header, and the padding after its data. */
 #define HEADER_ROOM (8 * 2880.0)
@@ -70,7 +71,7 @@ int offline_output_open(const offline_run *run, aom_draft *draft, const char *pa
                         int hdus, aom_error *error)
 {
     *draft = (aom_draft){.file = -1};
-    if (!path)
+    if (!path || !offline_leads(run))
         return 0;
     int code = offline_output_check(run, path, error);
     return code != 0 ? code
@@ -149,13 +150,13 @@ int offline_output_image(const offline_run *run, aom_draft *draft, const char *n
     return aom_draft_check(draft, error);
 }
 
-int offline_output_keep(aom_draft *drafts, size_t count, aom_error *error)
+int offline_output_keep(const offline_run *run, aom_draft *drafts, size_t count, aom_error *error)
 {
     int code = 0;
     for (size_t i = 0; code == 0 && i < count; i++)
         if (drafts[i].fits && fits_flush_file(drafts[i].fits, &drafts[i].status) != 0)
             code = aom_draft_check(&drafts[i], error);
-    if (code == 0 && kit_stop_asked())
+    if (code == 0 && offline_must_stop(run))
         return aom_fail(error, ECANCELED, "stopped while writing");
     for (size_t i = 0; code == 0 && i < count; i++)
         if (drafts[i].fits)

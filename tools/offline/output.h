@@ -12,7 +12,7 @@ int offline_output_spare(const char *path, const char *input, aom_error *error);
 /* Refuses a path that another option or word of the command line names too. */
 int offline_output_check(const offline_run *run, const char *path, aom_error *error);
 /* Before the work: finds out whether `path` can be written, with so many bytes of data in so many
- * HDUs, and checks it as above. A NULL path leaves a draft that
+ * HDUs, and checks it as above. A NULL path, or any rank but 0, leaves a draft that
  * every call here passes over. Whatever the result, end with aom_draft_drop. */
 int offline_output_open(const offline_run *run, aom_draft *draft, const char *path, double bytes,
                         int hdus, aom_error *error);
@@ -27,7 +27,7 @@ const char **offline_output_history(const offline_run *run);
 int offline_output_image(const offline_run *run, aom_draft *draft, const char *name,
                          const aom_array *image, void (*cards)(aom_draft *, const void *context),
                          const void *context, aom_error *error);
-/* Gives every draft its name, unless Ctrl-C has come. */
-int offline_output_keep(aom_draft *drafts, size_t count, aom_error *error);
+/* Gives every draft its name, unless Ctrl-C has come or another rank has failed. */
+int offline_output_keep(const offline_run *run, aom_draft *drafts, size_t count, aom_error *error);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "kit/stop.h"
+#include "offline/ranks.h"
 
 /* Work that is over by then shows no progress, and a log gets no new stage sooner after the last.
  */
@@ -15,7 +16,7 @@ static bool show(void *context, const char *stage, aom_progress progress)
     int64_t now = aom_now();
     bool same = run->meter.label && strcmp(stage, run->meter.label) == 0;
     bool due = same || run->meter.bar || now - run->announced >= SILENCE;
-    bool wanted = !run->endless && !kit_option_text(&run->arguments, "quiet");
+    bool wanted = offline_leads(run) && !run->endless && !kit_option_text(&run->arguments, "quiet");
     if (due && wanted && now - run->began >= SILENCE) {
         if (!same) {
             offline_settle(run);
@@ -24,7 +25,8 @@ static bool show(void *context, const char *stage, aom_progress progress)
         }
         kit_progress_show(&run->meter, progress);
     }
-    return !kit_stop_asked();
+    /* A compute that is attached heeds the other ranks by itself. */
+    return !(run->shared ? kit_stop_asked() : offline_must_stop(run));
 }
 
 int offline_start(offline_run *run, aom_error *error)
@@ -41,6 +43,8 @@ int offline_start(offline_run *run, aom_error *error)
                                    .progress = show,
                                    .context = run};
     code = aom_compute_create(&options, &run->compute, error);
+    if (code == 0 && run->shared)
+        aom_compute_attach(run->compute, run->party);
     return code == EINVAL ? KIT_WRONG_USAGE : code;
 }
 

@@ -2,7 +2,7 @@
 #ifndef OFFLINE_RUN_H
 #define OFFLINE_RUN_H
 
-#include <aomatmul/compute.h>
+#include <aomatmul/ranks.h>
 
 #include "kit/arguments.h"
 #include "kit/progress.h"
@@ -11,6 +11,8 @@ typedef struct offline_run {
     const char *program;
     kit_arguments arguments; /* after the command's name */
     char *const *argv;
+    aom_party *party; /* NULL unless it is under mpirun */
+    bool shared;      /* among the ranks; otherwise rank 0 works alone */
     bool json;
     bool endless;         /* the work goes on until it is stopped, so it has no progress to show */
     aom_compute *compute; /* NULL until offline_start */

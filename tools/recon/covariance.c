@@ -188,9 +188,9 @@ static int run_covariance(offline_run *run, aom_error *error)
         code = study_start(&self.study, bytes_of_result(&self), error);
     if (code == 0)
         code = integrate(&self, error);
-    if (code == 0)
+    if (code == 0 && offline_leads(run))
         code = save(&self, error);
-    if (code == 0)
+    if (code == 0 && offline_leads(run))
         code = report(&self, error);
     aom_covariance_free(&self.result);
     study_close(&self.study);
@@ -219,4 +219,5 @@ const offline_command recon_covariance = {
         "Example: aomatmul-recon covariance one-star.conf --kind zernike -o zernike.fits",
     .options = {covariance_options},
     .run = run_covariance,
+    .spread = offline_always_shared,
 };

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "offline/output.h"
+#include "offline/ranks.h"
 #include "recon/commands.h"
 #include "recon/findings.h"
 #include "recon/spectrum.h"
@@ -91,7 +92,7 @@ static int write_files(job *self, aom_error *error)
         rows.data = (float *)rows.data + aom_shape_count(&rows.shape);
     }
     if (code == 0)
-        code = offline_output_keep(self->drafts, self->opened, error);
+        code = offline_output_keep(self->run, self->drafts, self->opened, error);
     if (code == 0 && self->drafts[PLOT].path)
         code = recon_spectrum_save(self->drafts[PLOT].path, result, error);
     return code;
@@ -104,14 +105,14 @@ static int work(job *self, aom_error *error)
         code = offline_start(self->run, error);
     if (code == 0)
         code = recon_inputs_load(&self->inputs, error);
-    if (code == 0)
+    if (code == 0 && offline_leads(self->run))
         code = reserve(self, error);
     if (code == 0)
         code = aom_invert(self->run->compute, &self->inputs.problem, &self->inputs.options,
                           &self->result, error);
     recon_inputs_free(&self->inputs);
     offline_settle(self->run);
-    return code != 0 ? code : write_files(self, error);
+    return code != 0 || !offline_leads(self->run) ? code : write_files(self, error);
 }
 
 static int invert(offline_run *run, aom_error *error)
@@ -121,14 +122,24 @@ static int invert(offline_run *run, aom_error *error)
     if (code == 0)
         code = work(&self, error);
     recon_findings findings = {&self.inputs, &self.result, NULL};
-    if (code == 0 && run->json)
+    bool reports = code == 0 && offline_leads(run);
+    if (reports && run->json)
         code = recon_findings_print_json(&findings, error);
-    else if (code == 0)
+    else if (reports)
         recon_findings_print(&findings);
     while (self.opened > 0)
         aom_draft_drop(&self.drafts[--self.opened]);
     aom_inversion_free(&self.result);
     return code;
+}
+
+/* Other options imply the method too. A command line that cannot be read is refused by all. */
+static offline_spread spread(const kit_arguments *given)
+{
+    recon_inputs inputs;
+    bool shared =
+        recon_inputs_parse(given, &inputs, NULL) != 0 || inputs.options.method == AOM_INVERT_CG;
+    return shared ? OFFLINE_SHARED : OFFLINE_ALONE;
 }
 
 static const kit_option options[] = {
@@ -167,4 +178,5 @@ const offline_command recon_invert = {
         "Example: aomatmul-recon invert response.fits --modes 120 --plot values.svg -o cm.fits",
     .options = {options},
     .run = invert,
+    .spread = spread,
 };

@@ -64,7 +64,7 @@ static int load_matrix(job *self, aom_error *error)
     return aom_matrix_load(self->given, &readings.each[0], &self->matrix, error);
 }
 
-static int solve(job *self, aom_error *error)
+static int integrate(job *self, aom_error *error)
 {
     recon_study *study = &self->study;
     int code =
@@ -72,7 +72,7 @@ static int solve(job *self, aom_error *error)
     if (code != 0)
         return aom_description_blame(study->description, code, error);
     study->effort = aom_mmse_effort(self->mmse);
-    return self->given ? 0 : aom_mmse_matrix(self->mmse, &self->matrix, error);
+    return 0;
 }
 
 static int predict(job *self, aom_error *error)
@@ -175,6 +175,17 @@ static int report(const job *self, aom_error *error)
     return 0;
 }
 
+/* All that follows the integrals, which ranks do not share. */
+static int finish(job *self, bool with_budget, aom_error *error)
+{
+    int code = self->given ? 0 : aom_mmse_matrix(self->mmse, &self->matrix, error);
+    if (code == 0 && with_budget)
+        code = predict(self, error);
+    if (code == 0)
+        code = save(self, error);
+    return code != 0 ? code : report(self, error);
+}
+
 static int reconstruct(offline_run *run, bool with_budget, aom_error *error)
 {
     job self = {.orientation = AOM_OUTPUTS_FIRST};
@@ -182,20 +193,16 @@ static int reconstruct(offline_run *run, bool with_budget, aom_error *error)
     int code = study_open(&self.study, run, error);
     if (code == 0)
         code = read_options(&self, error);
-    if (code == 0)
+    if (code == 0 && offline_leads(run))
         code = load_matrix(&self, error);
     if (code == 0)
         code = study_start(&self.study,
                            (double)geometry->commands * (double)geometry->slopes * sizeof(float),
                            error);
     if (code == 0)
-        code = solve(&self, error);
-    if (code == 0 && with_budget)
-        code = predict(&self, error);
-    if (code == 0)
-        code = save(&self, error);
-    if (code == 0)
-        code = report(&self, error);
+        code = integrate(&self, error);
+    if (code == 0 && offline_leads(run))
+        code = finish(&self, with_budget, error);
     aom_array_free(&self.matrix);
     aom_mmse_destroy(self.mmse);
     study_close(&self.study);
@@ -243,6 +250,7 @@ const offline_command recon_mmse = {
         "response.fits",
     .options = {mmse_options},
     .run = run_mmse,
+    .spread = offline_always_shared,
 };
 
 static const kit_option budget_options[] = {
@@ -262,4 +270,5 @@ const offline_command recon_budget = {
              "Example: aomatmul-recon budget one-star.conf --matrix cm.fits --seeing 1.2",
     .options = {budget_options},
     .run = run_budget,
+    .spread = offline_always_shared,
 };

@@ -1,7 +1,9 @@
 #include "recon/study.h"
 
 #include <stdint.h>
+#include <stdlib.h>
 
+#include "array/digest.h"
 #include "recon/commands.h"
 #include "recon/compute.h"
 
@@ -52,6 +54,20 @@ static int describe(recon_study *study, aom_error *error)
                : aom_fail_within(error, KIT_WRONG_USAGE, "with these options");
 }
 
+/* A mask counts by its pixels, wherever each host keeps it. Numbers that come out of libm may
+ * differ in their last digits. */
+static int compare_ranks(const recon_study *study, aom_error *error)
+{
+    json_t *settings = json_deep_copy(study->settings);
+    json_object_del(json_object_get(settings, "pupil"), "mask");
+    char *text = json_dumps(settings, JSON_SORT_KEYS | JSON_REAL_PRECISION(12));
+    uint64_t hash = aom_array_digest(aom_hash_text(0, text), &study->description->mask);
+    int code = text ? 0 : aom_fail_memory(error);
+    free(text);
+    json_decref(settings);
+    return aom_party_agree(study->run->party, code, "the telescope's description", hash, error);
+}
+
 int study_open(recon_study *study, offline_run *run, aom_error *error)
 {
     *study = (recon_study){.run = run};
@@ -69,7 +85,7 @@ int study_open(recon_study *study, offline_run *run, aom_error *error)
             error);
     if (code == 0 && !(study->settings = aom_description_json(study->description)))
         code = aom_fail_memory(error);
-    return code;
+    return code == 0 && run->shared ? compare_ranks(study, error) : code;
 }
 
 static double bytes_of_map(const aom_grid *grid)
@@ -144,7 +160,7 @@ int study_keep(recon_study *study, aom_error *error)
     if (code == 0)
         code = write_map(study, "PHASE", &geometry->phase, error);
     if (code == 0)
-        code = offline_output_keep(study->files, STUDY_FILES, error);
+        code = offline_output_keep(study->run, study->files, STUDY_FILES, error);
     offline_settle(study->run);
     return code;
 }

@@ -5,6 +5,7 @@
 #include <aomatmul/mmse.h>
 
 #include "offline/output.h"
+#include "offline/ranks.h"
 #include "recon/description.h"
 
 /* clang-format off */

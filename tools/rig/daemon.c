@@ -1,5 +1,6 @@
 #include "rig/daemon.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,12 +12,14 @@
 
 /* Enough for a gigabyte of matrix from a slow disk, and for CUDA to compile a kernel. */
 #define LAUNCH_TIME (180 * AOM_SECOND)
+#define STOP_TIME (30 * AOM_SECOND)
 #define POLL_TIME (5 * AOM_MS)
 
 int rig_daemon_configure(rig_daemon *daemon, const rig_scratch *scratch, const char *name,
                          const char *loops, aom_error *error)
 {
-    *daemon = (rig_daemon){.config = aom_path_format("%s/%s.conf", scratch->files, name),
+    *daemon = (rig_daemon){.ranks = daemon->ranks,
+                           .config = aom_path_format("%s/%s.conf", scratch->files, name),
                            .socket = aom_path_format("%s/%s.sock", scratch->streams, name),
                            .log = aom_path_format("%s/%s.log", scratch->files, name)};
     FILE *file = fopen(daemon->config.text, "we");
@@ -44,8 +47,17 @@ int rig_daemon_check(rig_daemon *daemon, aom_error *error)
     return rig_process_wait(&daemon->process, 0) ? explain_exit(daemon, error) : 0;
 }
 
+pid_t rig_daemon_pid(const rig_daemon *daemon, int rank)
+{
+    return daemon->ranks.count > 0 ? rig_rank_process(&daemon->process, rank) : daemon->process.pid;
+}
+
 int rig_daemon_stop(rig_daemon *daemon, aom_error *error)
 {
+    /* mpirun takes a signal of its own for a failure. */
+    pid_t first = daemon->ranks.count > 0 ? rig_daemon_pid(daemon, 0) : 0;
+    if (first > 0 && kill(first, SIGTERM) == 0)
+        rig_process_wait(&daemon->process, STOP_TIME);
     return rig_process_stop(&daemon->process) != 0 ? explain_exit(daemon, error) : 0;
 }
 
@@ -63,8 +75,11 @@ static int ask(const rig_daemon *daemon, const char *loop, char **reply, aom_err
 int rig_daemon_launch(rig_daemon *daemon, aom_error *error)
 {
     int64_t deadline = aom_now() + LAUNCH_TIME;
-    int code = rig_process_start(&daemon->process, RIG_ARGV("aomatmuld", "-c", daemon->config.text),
-                                 daemon->log.text, error);
+    rig_command command;
+    int code = rig_ranks_command(daemon->ranks, RIG_ARGV("aomatmuld", "-c", daemon->config.text),
+                                 &command, error);
+    if (code == 0)
+        code = rig_process_start(&daemon->process, command.argv, daemon->log.text, error);
     while (code == 0 && ask(daemon, NULL, NULL, error) != 0) {
         if (aom_now() >= deadline)
             code = aom_fail_within(error, ETIMEDOUT, "aomatmuld does not answer");

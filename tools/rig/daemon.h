@@ -4,12 +4,13 @@
 
 #include <jansson.h>
 
-#include "rig/process.h"
+#include "rig/ranks.h"
 #include "rig/scratch.h"
 
 /* All zeros may be stopped. */
 typedef struct rig_daemon {
-    rig_process process;
+    rig_process process; /* with ranks, mpirun */
+    rig_ranks ranks;     /* for the next launch; configuring keeps it */
     aom_path_text config, socket, log;
 } rig_daemon;
 
@@ -27,6 +28,8 @@ int rig_daemon_start(rig_daemon *daemon, const rig_scratch *scratch, const char 
 /* Stops it if it is running. ECHILD, quoting the log, unless process.status is then 0. */
 int rig_daemon_stop(rig_daemon *daemon, aom_error *error);
 
+/* The process of that rank, or without ranks the daemon's; 0 if there is none. */
+pid_t rig_daemon_pid(const rig_daemon *daemon, int rank);
 /* ECHILD, quoting the log, if it is not running. */
 int rig_daemon_check(rig_daemon *daemon, aom_error *error);
 /* What it has written since its last launch. The caller frees it. */

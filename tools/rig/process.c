@@ -15,7 +15,8 @@
 #define GRACE (10 * AOM_SECOND)
 
 enum {
-    QUOTED_BYTES = 800
+    QUOTED_BYTES = 800,
+    MOST_EMULATED_ARGUMENTS = 126,
 };
 
 enum {
@@ -40,7 +41,26 @@ int rig_program_find(const char *name, aom_path_text *path, aom_error *error)
     return 0;
 }
 
-/* The parent may have threads, so only async-signal-safe calls are allowed here. */
+const char *rig_emulator(void)
+{
+    const char *emulator = getenv("AOMATMUL_EMULATOR");
+    return emulator && *emulator ? emulator : NULL;
+}
+
+void rig_exec(const char *path, const char *const *argv)
+{
+    execv(path, (char *const *)argv);
+    if (errno != ENOEXEC)
+        return;
+    const char *emulated[MOST_EMULATED_ARGUMENTS + 2] = {rig_emulator(), path};
+    size_t count = 1;
+    for (; argv[count] && count < MOST_EMULATED_ARGUMENTS; count++)
+        emulated[count + 1] = argv[count];
+    if (emulated[0] && !argv[count])
+        execv(emulated[0], (char *const *)emulated);
+}
+
+/* The parent may have threads, so nothing here may allocate or lock. */
 static _Noreturn void become(const char *path, const char *const *argv, pid_t parent, int out,
                              int err)
 {
@@ -54,7 +74,7 @@ static _Noreturn void become(const char *path, const char *const *argv, pid_t pa
     int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (getppid() == parent && dup2(out, STDOUT_FILENO) >= 0 && dup2(err, STDERR_FILENO) >= 0 &&
         dup2(nothing, STDIN_FILENO) >= 0)
-        execv(path, (char *const *)argv);
+        rig_exec(path, argv);
     _exit(CANNOT_RUN);
 }
 

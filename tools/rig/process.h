@@ -11,6 +11,11 @@
 /* A program of the same build as this one: beside it, or in ../../bin as seen from a test. */
 int rig_program_find(const char *name, aom_path_text *path, aom_error *error);
 
+/* $AOMATMUL_EMULATOR, the program that runs a build for another processor; or NULL. */
+const char *rig_emulator(void);
+/* As execv, but what the kernel cannot run goes through the emulator. Fit for a forked child. */
+void rig_exec(const char *path, const char *const *argv);
+
 /* All zeros is a process that is not running. */
 typedef struct rig_process {
     pid_t pid;  /* 0 once it is known to have ended */

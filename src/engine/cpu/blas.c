@@ -32,7 +32,7 @@ typedef struct blas_block {
     size_t stride; /* from one row to the next, or one column for AOM_AXIS_COLUMNS */
 } blas_block;
 
-static int prepare(aom_engine *engine, const aom_matrix_view *view, const aom_storage *storage,
+static int reserve(aom_engine *engine, const aom_matrix_view *view, const aom_storage *storage,
                    aom_prepared **block, aom_error *error)
 {
     (void)storage;
@@ -46,11 +46,20 @@ static int prepare(aom_engine *engine, const aom_matrix_view *view, const aom_st
     if (!made)
         return ENOMEM;
     made->stride = pitch / sizeof(float);
-    aom_block_copy(made->host.values, made->stride, &lines);
     *block = &made->host.base;
     snprintf((*block)->kernel, sizeof(*block)->kernel, "OpenBLAS %s, by %s", self->core,
              aom_axis_names[self->layout]);
     return 0;
+}
+
+static void fill(aom_engine *engine, aom_prepared *prepared, size_t first_row,
+                 const aom_matrix_view *stripe)
+{
+    const blas_block *block = (const blas_block *)prepared;
+    bool by_rows = ((const blas *)engine)->layout == AOM_AXIS_ROWS;
+    aom_matrix_view lines = by_rows ? *stripe : aom_block_transposed(stripe);
+    aom_block_copy((float *)block->host.values + first_row * (by_rows ? block->stride : 1),
+                   block->stride, &lines);
 }
 
 /* y = the product of `count` columns from `first` on. */
@@ -92,7 +101,9 @@ static void destroy(aom_engine *engine)
 
 static const aom_engine_ops ops = {
     .kind = AOM_ENGINE_BLAS,
-    .prepare = prepare,
+    .prepare = aom_engine_reserve_and_fill,
+    .reserve = reserve,
+    .fill = fill,
     .retire = aom_host_block_retire,
     .poll = multiply,
     .destroy = destroy,

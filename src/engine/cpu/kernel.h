@@ -29,6 +29,7 @@ typedef struct aom_kernels {
     aom_kernel *streamed[2]; /* prefetches, and needs a step of one line */
 } aom_kernels;
 
-extern const aom_kernels aom_kernels_portable, aom_kernels_avx2, aom_kernels_avx512;
+extern const aom_kernels aom_kernels_portable, aom_kernels_avx2, aom_kernels_avx512,
+    aom_kernels_neon;
 
 #endif

@@ -18,16 +18,15 @@ static void store(aom_panels *self, void *to, size_t pitch, const aom_matrix_vie
         aom_block_copy(to, stride, part);
 }
 
-static void interleave(aom_panels *self, const aom_matrix_view *view)
+static void interleave(aom_panels *self, char *to, const aom_matrix_view *view, size_t first)
 {
     size_t width = AOM_LINE_BYTES / value_size(self->precision);
-    char *to = self->host.values;
     for (size_t r = 0; r < view->rows; r += AOM_KERNEL_ROWS)
         for (size_t c = 0; c < view->columns; c += width) {
             aom_matrix_view part =
                 aom_block_of(view, r, aom_min_size(AOM_KERNEL_ROWS, view->rows - r), c,
                              aom_min_size(width, view->columns - c));
-            store(self, to, AOM_LINE_BYTES, &part, r);
+            store(self, to, AOM_LINE_BYTES, &part, first + r);
             to += part.rows * AOM_LINE_BYTES;
         }
 }
@@ -45,14 +44,21 @@ int aom_panels_create(const aom_matrix_view *view, aom_precision precision, size
     self->cached = cached;
     self->lines = bytes / AOM_LINE_BYTES;
     self->pitch = pitch;
-    if (precision == AOM_PRECISION_F16) {
-        self->scales = self->host.spare;
-        aom_half_scales(view, self->scales);
-    }
-    if (cached)
-        interleave(self, view);
-    else
-        store(self, self->host.values, pitch, view, 0);
+    self->scales = precision == AOM_PRECISION_F16 ? self->host.spare : NULL;
     *block = &self->host.base;
     return 0;
+}
+
+_Static_assert(AOM_STRIPE_STEP % AOM_KERNEL_ROWS == 0, "a stripe is whole panels");
+
+void aom_panels_fill(aom_prepared *block, size_t first, const aom_matrix_view *stripe)
+{
+    aom_panels *self = (aom_panels *)block;
+    char *to = (char *)self->host.values + first * self->pitch;
+    if (self->scales)
+        aom_half_scales(stripe, self->scales + first);
+    if (self->cached)
+        interleave(self, to, stripe, first);
+    else
+        store(self, to, self->pitch, stripe, first);
 }

@@ -19,9 +19,11 @@ typedef struct aom_panels {
     float *scales; /* of each row, for float16 */
 } aom_panels;
 
-/* Retire it as a host block. */
+/* All zeros, in the shape of `view`. Retire it as a host block. */
 int aom_panels_create(const aom_matrix_view *view, aom_precision precision, size_t cache_bytes,
                       aom_prepared **block, aom_error *error);
+/* Whole panels, from row `first` on. */
+void aom_panels_fill(aom_prepared *block, size_t first, const aom_matrix_view *stripe);
 
 /* The panel that begins with row `first`. Past the block's end, its last row is repeated. */
 static inline aom_panel aom_panels_at(const aom_panels *self, size_t first)

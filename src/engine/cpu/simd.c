@@ -9,9 +9,6 @@
 #include "engine/cpu/panels.h"
 #include "engine/cpu/subnormals.h"
 
-/* Columns. The kernels read whole lines of float16, and must not reach the next tile's input. */
-#define TILE_STEP ((size_t)32)
-
 typedef struct simd {
     aom_engine base;
     aom_isa isa;
@@ -48,6 +45,9 @@ static const aom_kernels *kernels_for(aom_isa isa)
     if (isa == AOM_ISA_AVX2 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
         has_f16c())
         return &aom_kernels_avx2;
+#elif defined(__aarch64__)
+    if (isa == AOM_ISA_NEON)
+        return &aom_kernels_neon;
 #endif
     return isa == AOM_ISA_PORTABLE ? &aom_kernels_portable : NULL;
 }
@@ -67,49 +67,60 @@ static void retire(aom_engine *engine, aom_prepared *prepared)
     free(block);
 }
 
-static int prepare_tiles(const simd *self, const aom_matrix_view *view, aom_precision precision,
-                         tiled *block, aom_error *error)
+static int reserve_tiles(const simd *self, aom_precision precision, tiled *block, aom_error *error)
 {
+    size_t columns = block->base.columns;
     for (size_t i = 0; i < block->count; i++) {
-        size_t first = i * block->width;
-        aom_matrix_view part =
-            aom_block_of(view, 0, view->rows, first,
-                         i + 1 < block->count ? block->width : view->columns - first);
-        int code = aom_panels_create(&part, precision, self->cache_bytes / block->count,
+        aom_matrix_view shape = {.rows = block->base.rows,
+                                 .columns = i + 1 < block->count ? block->width
+                                                                 : columns - i * block->width};
+        int code = aom_panels_create(&shape, precision, self->cache_bytes / block->count,
                                      &block->tile[i], error);
         if (code != 0)
             return code;
-        block->base.rounding.error += block->tile[i]->rounding.error;
-        block->base.rounding.size += block->tile[i]->rounding.size;
     }
     block->base.result = block->tile[0]->result;
-    block->base.inbox =
-        block->count == 1 ? block->tile[0]->inbox
-                          : aom_lines_alloc(aom_round_up(view->columns, TILE_STEP), sizeof(float));
+    block->base.inbox = block->count == 1
+                            ? block->tile[0]->inbox
+                            : aom_lines_alloc(aom_round_up(columns, AOM_TILE_STEP), sizeof(float));
     return block->base.inbox ? 0 : aom_fail_memory(error);
 }
 
-static int prepare(aom_engine *engine, const aom_matrix_view *view, const aom_storage *storage,
+static int reserve(aom_engine *engine, const aom_matrix_view *shape, const aom_storage *storage,
                    aom_prepared **prepared, aom_error *error)
 {
     const simd *self = (const simd *)engine;
-    size_t count = aom_min_size(storage->slices, view->columns / TILE_STEP);
-    count = count > 0 ? count : 1;
-    tiled *block = calloc(1, sizeof *block + count * sizeof *block->tile);
+    aom_tiling tiling = aom_tiling_of(storage, shape->columns);
+    tiled *block = calloc(1, sizeof *block + tiling.count * sizeof *block->tile);
     if (!block)
         return aom_fail_memory(error);
-    block->base.rows = view->rows;
-    block->base.columns = view->columns;
-    block->count = count;
-    /* Rounded down, so that only the last tile waits for the last slice. */
-    block->width = view->columns / count / TILE_STEP * TILE_STEP;
+    block->base.rows = shape->rows;
+    block->base.columns = shape->columns;
+    block->count = tiling.count;
+    block->width = tiling.width;
     snprintf(block->base.kernel, sizeof block->base.kernel, "%s", aom_isa_names[self->isa]);
-    int code = prepare_tiles(self, view, storage->precision, block, error);
+    int code = reserve_tiles(self, storage->precision, block, error);
     if (code == 0)
         *prepared = &block->base;
     else
         retire(engine, &block->base);
     return code;
+}
+
+static void fill(aom_engine *engine, aom_prepared *prepared, size_t first_row,
+                 const aom_matrix_view *stripe)
+{
+    (void)engine;
+    const tiled *block = (const tiled *)prepared;
+    prepared->rounding = (aom_rounding){0};
+    for (size_t i = 0; i < block->count; i++) {
+        aom_prepared *tile = block->tile[i];
+        aom_matrix_view part =
+            aom_block_of(stripe, 0, stripe->rows, i * block->width, tile->columns);
+        aom_panels_fill(tile, first_row, &part);
+        prepared->rounding.error += tile->rounding.error;
+        prepared->rounding.size += tile->rounding.size;
+    }
 }
 
 static void multiply(const simd *self, const aom_prepared *tile, const float *x)
@@ -178,7 +189,9 @@ static void destroy(aom_engine *engine)
 static const aom_engine_ops ops = {
     .kind = AOM_ENGINE_SIMD,
     .has_f16 = true,
-    .prepare = prepare,
+    .prepare = aom_engine_reserve_and_fill,
+    .reserve = reserve,
+    .fill = fill,
     .retire = retire,
     .begin = begin,
     .feed = feed,
@@ -195,7 +208,7 @@ size_t aom_simd_cache_bytes(void)
 int aom_simd_create(aom_isa isa, size_t cache_bytes, aom_engine **engine, aom_error *error)
 {
     if (isa == AOM_ISA_AUTO)
-        for (isa = AOM_ISA_AVX512; !aom_isa_is_present(isa);)
+        for (isa = AOM_ISA_NEON; !aom_isa_is_present(isa);)
             isa--;
     if (!aom_isa_is_present(isa))
         return aom_fail(error, ENOTSUP, "this processor has no %s", aom_isa_names[isa]);

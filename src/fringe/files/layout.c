@@ -11,11 +11,13 @@
 #include "array/text_lines.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "fringe/files/words.h"
 
 typedef struct layout {
     aom_layout_line header, units, title; /* numbered 0 while there is none */
     aom_layout_line rows[AOM_MAX_ANTENNAS + 1];
     size_t count;
+    size_t remark; /* a line above the rows that speaks of another unit; or 0 */
     aom_layout_plan plan;
     locale_t plain;
 } layout;
@@ -47,6 +49,8 @@ static bool is_decoration(const aom_layout_line *line)
 static bool is_preamble(layout *self, const aom_layout_line *line, aom_span text)
 {
     bool headed = self->header.number != 0 && !self->header.comment;
+    if (!aom_layout_is_row(line) && aom_layout_speaks_of_units(line))
+        self->remark = line->number;
     if (self->header.number != 0 && aom_layout_is_units(line))
         return aom_layout_split(text, line->number, &self->units);
     if (aom_layout_is_header(line) && !(headed && line->comment)) {
@@ -59,6 +63,20 @@ static bool is_preamble(layout *self, const aom_layout_line *line, aom_span text
     return line->comment || aom_layout_split(text, line->number, &self->title);
 }
 
+/* CASA's layouts say so in a comment, and head the columns x, y and z whatever they are. */
+static int check_system(aom_span text, size_t number, aom_error *error)
+{
+    for (aom_span word, before = {text.at, text.at}; aom_span_next_word(&text, &word);
+         before = word)
+        if (aom_span_is(before, "coordsys") &&
+            aom_span_is_among(word, "xyz utm itrf ecef geo geocentric wgs"))
+            return aom_fail(error, EINVAL,
+                            "line %zu: positions with coordsys=%s are not read; convert them to "
+                            "east, north and height from the site, which is coordsys=LOC",
+                            number, aom_span_format(word).text);
+    return 0;
+}
+
 static int gather(layout *self, aom_lines *lines, aom_error *error)
 {
     while (aom_lines_next_raw(lines, error)) {
@@ -66,6 +84,9 @@ static int gather(layout *self, aom_lines *lines, aom_error *error)
         if (!aom_layout_split(lines->line, lines->number, line))
             return aom_fail(error, EFBIG, "line %zu is longer than the limit of %d bytes",
                             lines->number, AOM_LAYOUT_LINE);
+        int code = line->comment ? check_system(lines->line, lines->number, error) : 0;
+        if (code != 0)
+            return code;
         if (is_decoration(line) || (self->count == 0 && is_preamble(self, line, lines->line)) ||
             line->comment)
             continue;
@@ -105,11 +126,16 @@ static size_t usual_width(const layout *self)
 static int make_plan(layout *self, aom_error *error)
 {
     aom_layout_plan *plan = &self->plan;
-    *plan = (aom_layout_plan){usual_width(self), {-1, -1, -1, -1}, {1, 1, 1}};
+    *plan = (aom_layout_plan){usual_width(self), {-1, -1, -1, -1}, {1, 1, 1}, 0};
     int code = self->header.number == 0
                    ? 0
                    : aom_layout_follow_header(
                          &self->header, self->units.number ? &self->units : NULL, plan, error);
+    if (code == 0 && self->remark != 0 && plan->units == 0)
+        return aom_fail(error, EINVAL,
+                        "line %zu seems to give another unit than metres; put the units in a "
+                        "header, such as \"east(km) north(km) height(m)\"",
+                        self->remark);
     if (code != 0 || plan->columns[AOM_LAYOUT_EAST] >= 0)
         return code;
     return aom_layout_infer(self->rows, self->count, plan, error);
@@ -239,13 +265,16 @@ static int check_commas(const layout *self, aom_error *error)
     return blame(self, first, first_role, error);
 }
 
+/* Most decide, since a few may be placeholders at the origin, or lie on the equator. */
 static int check_local(const aom_antenna *all, size_t count, aom_error *error)
 {
+    size_t geocentric = 0;
     for (size_t i = 0; i < count; i++) {
         double radius = hypot(hypot(all[i].east, all[i].north), all[i].height);
-        if (radius < 6.35e6 || radius > 6.39e6 || fabs(all[i].height) < 1e4)
-            return 0;
+        geocentric += radius >= 6.35e6 && radius <= 6.39e6 && fabs(all[i].height) >= 1e4;
     }
+    if (2 * geocentric <= count)
+        return 0;
     return aom_fail(
         error, EINVAL,
         "the positions are an Earth's radius from their origin, and so geocentric; give "

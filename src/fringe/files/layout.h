@@ -40,6 +40,7 @@ typedef struct aom_layout_plan {
     size_t count;                  /* of a row's columns */
     int columns[AOM_LAYOUT_ROLES]; /* from 0; -1 if there is none */
     double scales[3];              /* to metres */
+    int units;                     /* how many of those the header gave */
 } aom_layout_plan;
 
 /* Whether it names at least two of the coordinates. */
@@ -48,6 +49,8 @@ bool aom_layout_is_header(const aom_layout_line *line);
 bool aom_layout_is_sure_header(const aom_layout_line *line);
 /* Whether it has only units, as under a header. */
 bool aom_layout_is_units(const aom_layout_line *line);
+/* Whether it says, as in "positions in km" or "units: ft", that lengths are not in metres. */
+bool aom_layout_speaks_of_units(const aom_layout_line *line);
 /* For rows of plan->count columns. Leaves the plan without columns if the line is only prose.
  * `units` may be NULL. */
 int aom_layout_follow_header(const aom_layout_line *header, const aom_layout_line *units,

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "fringe/files/layout.h"
+#include "fringe/files/words.h"
 
 enum {
     FOREIGN = AOM_LAYOUT_ROLES, /* a coordinate of another kind */
@@ -18,37 +19,10 @@ static const char *const vocabulary[] = {
     [NUMBER] = "id antenna ant tile station telescope tel aperture pad number num no nr index",
 };
 
-static bool is_letter(char c)
-{
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
-static bool next_word(aom_span *rest, aom_span *word)
-{
-    while (rest->at < rest->end && !is_letter(*rest->at))
-        rest->at++;
-    *word = (aom_span){rest->at, rest->at};
-    while (rest->at < rest->end && is_letter(*rest->at))
-        word->end = ++rest->at;
-    return word->at < word->end;
-}
-
-static bool is_among(aom_span word, const char *list)
-{
-    aom_span rest = {list, list + strlen(list)};
-    for (aom_span each; next_word(&rest, &each);) {
-        char text[16] = "";
-        memcpy(text, each.at, aom_span_length(each));
-        if (aom_span_is(word, text))
-            return true;
-    }
-    return false;
-}
-
 static int role_of_word(aom_span word)
 {
     int role = 0;
-    while (role < UNKNOWN && !is_among(word, vocabulary[role]))
+    while (role < UNKNOWN && !aom_span_is_among(word, vocabulary[role]))
         role++;
     return role;
 }
@@ -58,7 +32,7 @@ static int role_of(aom_span field)
 {
     int best = UNKNOWN;
     aom_span word;
-    for (aom_span rest = field; next_word(&rest, &word);) {
+    for (aom_span rest = field; aom_span_next_word(&rest, &word);) {
         int role = rest.at < rest.end && aom_is_digit(*rest.at) ? UNKNOWN : role_of_word(word);
         best = role < best ? role : best;
     }
@@ -69,7 +43,7 @@ static int role_of(aom_span field)
 static bool is_phrase(aom_span field)
 {
     unsigned roles = 0;
-    for (aom_span word; next_word(&field, &word);)
+    for (aom_span word; aom_span_next_word(&field, &word);)
         if (aom_span_length(word) > 1 && role_of_word(word) <= AOM_LAYOUT_HEIGHT)
             roles |= 1U << role_of_word(word);
     return (roles & (roles - 1)) != 0;
@@ -89,9 +63,9 @@ static double scale_of(aom_span field)
         {"ft feet", 0.3048},
         {"deg degrees rad ns lambda wavelengths inch inches yd yards mi miles um", -1},
     };
-    for (aom_span word; next_word(&field, &word);)
+    for (aom_span word; aom_span_next_word(&field, &word);)
         for (size_t i = 0; i < sizeof units / sizeof *units; i++)
-            if (is_among(word, units[i].words))
+            if (aom_span_is_among(word, units[i].words))
                 return units[i].scale;
     return 0;
 }
@@ -122,13 +96,27 @@ bool aom_layout_is_units(const aom_layout_line *line)
     return units >= 2 && units + 2 > line->count && !aom_layout_is_row(line);
 }
 
+bool aom_layout_speaks_of_units(const aom_layout_line *line)
+{
+    aom_span rest = {line->text, line->text + strlen(line->text)};
+    for (aom_span word, before = {rest.at, rest.at}; aom_span_next_word(&rest, &word);
+         before = word) {
+        bool counted = strcspn(before.end, "0123456789") < (size_t)(word.at - before.end);
+        if (aom_span_is_among(before, "in unit units") && !counted && scale_of(word) > 0 &&
+            scale_of(word) != 1)
+            return true;
+    }
+    return false;
+}
+
 /* Words that do not stand one to a column are passed over, unless they contradict the default. */
 static int check_prose(const aom_layout_line *line, size_t columns, aom_error *error)
 {
     int order[3], found = 0;
     bool seen[3] = {false}, scaled = false;
     aom_span rest = {line->text, line->text + strlen(line->text)};
-    for (aom_span word, before = {rest.at, rest.at}; next_word(&rest, &word); before = word) {
+    for (aom_span word, before = {rest.at, rest.at}; aom_span_next_word(&rest, &word);
+         before = word) {
         int role = role_of_word(word);
         if (role <= AOM_LAYOUT_HEIGHT && !seen[role]) {
             seen[role] = true;
@@ -162,6 +150,7 @@ static int take_heading(const aom_layout_line *header, aom_span unit, size_t col
     if (role == AOM_LAYOUT_NAME || scale == 0)
         return 0;
     plan->scales[role] = scale;
+    plan->units++;
     return scale > 0
                ? 0
                : aom_fail(error, EINVAL, "line %zu, column %zu: give \"%s\" in m, km, cm, mm or ft",
@@ -175,6 +164,21 @@ static aom_span unit_of(const aom_layout_line *header, const aom_layout_line *un
         return aom_layout_field(header, header->count);
     bool shifted = units->count < header->count && role_of(header->fields[0]) > AOM_LAYOUT_HEIGHT;
     return aom_layout_field(units, column - shifted);
+}
+
+/* After "east north height", a unit in brackets may be the height's or everyone's. */
+static int check_last_unit(const aom_layout_line *header, const aom_layout_plan *plan,
+                           aom_error *error)
+{
+    aom_span last = header->fields[header->count - 1];
+    size_t length = aom_span_length(last);
+    if (plan->units > 1 || scale_of(last) <= 0 || scale_of(last) == 1 ||
+        role_of(last) > AOM_LAYOUT_HEIGHT || strcspn(last.at, "([") >= length)
+        return 0;
+    return aom_fail(error, EINVAL,
+                    "line %zu: the unit in \"%s\" may be that column's or all columns'; give each "
+                    "coordinate its own",
+                    header->number, aom_span_format(last).text);
 }
 
 int aom_layout_follow_header(const aom_layout_line *header, const aom_layout_line *units,
@@ -216,5 +220,5 @@ int aom_layout_follow_header(const aom_layout_line *header, const aom_layout_lin
         found.columns[AOM_LAYOUT_NAME] = 0;
     found.count = count;
     *plan = found;
-    return 0;
+    return check_last_unit(header, plan, error);
 }

@@ -31,6 +31,7 @@ typedef enum aom_sky_number {
     AOM_SKY_LIN_FRACTION,
     AOM_SKY_RM,
     AOM_SKY_POL_ANGLE,
+    AOM_SKY_REFERENCE, /* the frequency of a law's flux; it has no one name */
     AOM_SKY_NUMBERS
 } aom_sky_number;
 
@@ -40,7 +41,7 @@ enum {
 
 typedef struct aom_sky_column {
     aom_column column;
-    double scale;     /* to radians or Jy */
+    double scale;     /* to radians, Jy or Hz; 0 for a frequency without a unit */
     double frequency; /* of a listed flux */
     double cells[AOM_SKY_BLOCK];
 } aom_sky_column;

@@ -128,6 +128,33 @@ static void take_list(reading *self, aom_component *component)
                word(self, AOM_SKY_MOD_TYPE));
 }
 
+/* Without a unit, a large number can only be Hz, and 200 only the format's own MHz. */
+static double reference_frequency(reading *self)
+{
+    const aom_column *column = column_of(self, AOM_SKY_REFERENCE);
+    double given = cell(self, AOM_SKY_REFERENCE);
+    double scale = self->columns->numbers[AOM_SKY_REFERENCE].scale;
+    if (isnan(given) || (scale == 0 && given * 1e6 == AOM_SKY_FREQUENCY))
+        return AOM_SKY_FREQUENCY;
+    if (given <= 0 || isinf(given))
+        REFUSE(self, column, "%g is no frequency", given);
+    else if (scale == 0 && given < 1e6)
+        REFUSE(self, column, "%g may be MHz or GHz; give the column a unit", given);
+    return scale == 0 ? given : given * scale;
+}
+
+/* The same spectrum, by its flux and its slope at AOM_SKY_FREQUENCY. */
+static void move_law(reading *self, aom_component *component)
+{
+    double shift = log(AOM_SKY_FREQUENCY / reference_frequency(self));
+    double factor = exp((component->index + component->curvature * shift) * shift);
+    component->flux *= factor;
+    component->index += 2 * shift * component->curvature;
+    if (!isnormal(factor) || !isfinite(component->flux) || !isfinite(component->index))
+        REFUSE(self, column_of(self, AOM_SKY_REFERENCE),
+               "from there, the law's flux at %g MHz is out of range", AOM_SKY_FREQUENCY / 1e6);
+}
+
 static void take_spectrum(reading *self, aom_component *component)
 {
     const aom_column *type = &self->columns->words[AOM_SKY_MOD_TYPE];
@@ -157,6 +184,8 @@ static void take_spectrum(reading *self, aom_component *component)
     } else {
         REFUSE(self, type, "\"%s\" is no type; give pl, cpl or nan", word(self, AOM_SKY_MOD_TYPE));
     }
+    if ((plain || curved) && has(self, AOM_SKY_REFERENCE))
+        move_law(self, component);
 }
 
 static double fraction(reading *self, aom_sky_word type, aom_sky_number which)
@@ -164,8 +193,14 @@ static double fraction(reading *self, aom_sky_word type, aom_sky_number which)
     const aom_column *column = &self->columns->words[type];
     bool given =
         column->number == 0 ? !isnan(cell(self, which)) : says(self, type, "pf", "fraction");
-    if (given)
-        return number(self, which, "a polarised fraction");
+    if (given) {
+        double value = number(self, which, "a polarised fraction");
+        if (fabs(value) > 1)
+            REFUSE(self, column_of(self, which),
+                   "the fraction %.10g is more than the whole flux; per cent need the unit %%",
+                   value);
+        return value;
+    }
     if (*word(self, type) && !says(self, type, "none", "N/A"))
         REFUSE(
             self, column,

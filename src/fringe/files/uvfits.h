@@ -4,6 +4,7 @@
 
 #include <limits.h>
 
+#include <aomatmul/compute.h>
 #include <aomatmul/uvfits.h>
 
 #include "array/draft.h"
@@ -113,6 +114,12 @@ int aom_uvfits_take_source(aom_uvfits *self, aom_error *error);
 bool aom_uvfits_find_station(const aom_uvfits *self, double number, uint32_t *index);
 int aom_uvfits_take_baseline(const aom_uvfits *self, size_t row, aom_baseline *baseline,
                              aom_error *error);
+
+/* aom_uvfits_create_copy, which reports its rows as this stage and may so be stopped. `compute` may
+ * be NULL. Its messages do name the file. */
+int aom_uvfits_copy_within(aom_compute *compute, const char *stage, const char *path,
+                           aom_uvfits *original, const char *const *history,
+                           aom_uvfits_writer **writer, aom_error *error);
 
 /* Of the rows that are written here. Time and uvw come in two parts, as float32 is too short. */
 enum {

@@ -64,6 +64,10 @@ static int take_axis(fitsfile *fits, int number, size_t *step, aom_uvfits_axis *
     if (length * (double)*step > 3.0 * AOM_PRODUCTS * AOM_MAX_CHANNELS)
         return aom_fail(error, EFBIG, "a row has more than the limit of %d channels of %d products",
                         AOM_MAX_CHANNELS, AOM_PRODUCTS);
+    aom_keyword unit = aom_keyword_indexed(fits, "CUNIT", number);
+    if (kind == FREQ && *unit.text && strcasecmp(unit.text, "Hz") != 0)
+        return aom_fail(error, ENOTSUP, "the FREQ axis is in \"%s\", and UVFITS has it in Hz",
+                        unit.text);
     bool spaced = kind == STOKES || kind == FREQ;
     if (isnan(value) && kind != COMPLEX && kind != IF)
         return aom_fail(error, EINVAL, "the %s axis has no CRVAL%d", name.text, number);

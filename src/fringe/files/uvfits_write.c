@@ -8,11 +8,14 @@
 
 #include "array/draft_cards.h"
 #include "fringe/files/uvfits.h"
+#include "fringe/stretch.h"
 #include "fringe/visibility.h"
 
 /* The years 1 and 9999, between which FITS can write a date. */
 #define FIRST_DATE (-678575)
 #define LAST_DATE 2973483
+
+#define COPIED_PIECE ((LONGLONG)256 * AOM_FITS_BLOCK)
 
 struct aom_uvfits_writer {
     char path[PATH_MAX];
@@ -131,7 +134,7 @@ int aom_uvfits_create(const char *path, const aom_observation *observation, size
     return hand_over(code, writer, error);
 }
 
-static void copy_hdus(aom_draft *draft, const aom_uvfits *original, const char *const *history)
+static void copy_header(aom_draft *draft, const aom_uvfits *original, const char *const *history)
 {
     int *status = &draft->status;
     fits_movabs_hdu(original->fits, 1, NULL, status);
@@ -141,7 +144,33 @@ static void copy_hdus(aom_draft *draft, const aom_uvfits *original, const char *
     fits_delete_key(draft->fits, "DATASUM", &(int){*status});
     fits_clear_errmsg();
     put_history(draft, history);
-    fits_copy_data(original->fits, draft->fits, status);
+}
+
+static int copy_rows(aom_draft *draft, const aom_uvfits *original, aom_compute *compute,
+                     const char *stage, aom_error *error)
+{
+    char *piece = malloc(COPIED_PIECE);
+    if (!piece)
+        return aom_fail_memory(error);
+    aom_stretch stretch = {stage, 0, (double)original->rows, original->rows};
+    LONGLONG start = 0, end = 0;
+    fits_get_hduaddrll(original->fits, NULL, &start, &end, &draft->status);
+    int code = 0;
+    for (LONGLONG done = 0, all = end - start; done < all && code == 0 && draft->status == 0;) {
+        LONGLONG now = all - done < COPIED_PIECE ? all - done : COPIED_PIECE;
+        fits_read_ext(original->fits, done, now, piece, &draft->status);
+        fits_write_ext(draft->fits, done, now, piece, &draft->status);
+        done += now;
+        if (compute)
+            code = aom_stretch_report(compute, &stretch, (double)done, (double)all, error);
+    }
+    free(piece);
+    return code;
+}
+
+static void copy_tables(aom_draft *draft, const aom_uvfits *original)
+{
+    int *status = &draft->status;
     for (size_t hdu = 1; hdu < original->file.count; hdu++) {
         fits_movabs_hdu(original->fits, (int)hdu + 1, NULL, status);
         fits_copy_hdu(original->fits, draft->fits, 0, status);
@@ -149,7 +178,8 @@ static void copy_hdus(aom_draft *draft, const aom_uvfits *original, const char *
     fits_movabs_hdu(draft->fits, 1, NULL, status);
 }
 
-int aom_uvfits_create_copy(const char *path, aom_uvfits *original, const char *const *history,
+int aom_uvfits_copy_within(aom_compute *compute, const char *stage, const char *path,
+                           aom_uvfits *original, const char *const *history,
                            aom_uvfits_writer **writer, aom_error *error)
 {
     *writer = NULL;
@@ -163,8 +193,12 @@ int aom_uvfits_create_copy(const char *path, aom_uvfits *original, const char *c
                      (int64_t)source->size + history_bytes(history), writer, error);
     aom_uvfits_writer *self = *writer;
     if (code == 0) {
+        copy_header(&self->draft, original, history);
+        code = copy_rows(&self->draft, original, compute, stage, error);
+    }
+    if (code == 0) {
         int bits = FLOAT_IMG;
-        copy_hdus(&self->draft, original, history);
+        copy_tables(&self->draft, original);
         fits_get_img_type(self->draft.fits, &bits, &self->draft.status);
         self->copy = true;
         self->largest = bits == DOUBLE_IMG ? DBL_MAX : FLT_MAX;
@@ -172,6 +206,12 @@ int aom_uvfits_create_copy(const char *path, aom_uvfits *original, const char *c
             code = aom_fail_within(error, code, "%s", original->path);
     }
     return hand_over(code, writer, error);
+}
+
+int aom_uvfits_create_copy(const char *path, aom_uvfits *original, const char *const *history,
+                           aom_uvfits_writer **writer, aom_error *error)
+{
+    return aom_uvfits_copy_within(NULL, NULL, path, original, history, writer, error);
 }
 
 static void put_parameters(aom_uvfits_writer *self, size_t row, const aom_baseline *baseline)
@@ -285,6 +325,9 @@ void aom_uvfits_writer_free(aom_uvfits_writer *writer)
 {
     if (!writer)
         return;
+    /* In closing, cfitsio would fill all rows that the header promises with zeros. */
+    if (writer->draft.fits)
+        fits_modify_key_lng(writer->draft.fits, "GCOUNT", 0, NULL, &(int){0});
     aom_draft_drop(&writer->draft);
     free(writer->numbers);
     free(writer->antennas);

@@ -80,10 +80,12 @@ typedef struct reader {
     aom_column numbers[NUMBERS], texts[TEXTS];
     double factors[NUMBERS];
     int converged; /* that column's number; or 0 */
+    aom_column flag;
+    int flag_type; /* cfitsio's */
 
     double cells[NUMBERS][PIECE];
     aom_cell_text words[TEXTS][PIECE];
-    char flags[PIECE];
+    char convergences[PIECE], flags[PIECE];
 } reader;
 
 static int open_table(reader *self, const aom_array_file *file, aom_error *error)
@@ -120,6 +122,42 @@ static int find_factor(const aom_column *column, const unit *units, double *fact
                     units == days ? ", as a modified Julian date" : "");
 }
 
+/* A column that is absent counts as 1 or 0, so one such as AMP or PHASE_DEG would be lost. */
+static int check_misnamed(const reader *self, size_t which, aom_error *error)
+{
+    for (int i = 1; !self->numbers[which].number && i <= self->table.columns; i++) {
+        aom_keyword name = aom_keyword_indexed(self->table.fits, "TTYPE", i);
+        if (strcasestr(name.text, which == PHASE ? "PHAS" : "AMP") &&
+            !strcasestr(name.text, "SAMP") && !strcasestr(name.text, "STAMP"))
+            return aom_fail(error, EINVAL, "column %s is not read; name it %s%s", name.text,
+                            rules[which].name,
+                            which == PHASE ? ", with the unit deg if it is not in radians" : "");
+    }
+    return 0;
+}
+
+static int find_flag(reader *self, aom_error *error)
+{
+    self->flag.length = 1;
+    for (int i = 1; i <= self->table.columns; i++) {
+        aom_keyword name = aom_keyword_indexed(self->table.fits, "TTYPE", i);
+        if (strcasecmp(name.text, "FLAG") != 0 && strcasecmp(name.text, "FLAGS") != 0 &&
+            strcasecmp(name.text, "FLAGGED") != 0)
+            continue;
+        if (self->flag.number)
+            return aom_fail(error, EINVAL, "columns %d and %d both hold flags; keep one",
+                            self->flag.number, i);
+        LONGLONG repeat = 0;
+        fits_get_coltypell(self->table.fits, i, &self->flag_type, &repeat, NULL, &(int){0});
+        bool logical = (self->flag_type == TLOGICAL || self->flag_type == TBIT) && repeat == 1;
+        if (!logical && aom_column_at(&self->table, i, 1, &self->flag, NULL) != 0)
+            return aom_fail(error, EINVAL, "column %s must hold one logical value or number a row",
+                            name.text);
+        self->flag.number = i;
+    }
+    return 0;
+}
+
 static int find_columns(reader *self, aom_error *error)
 {
     static const char *const names[TEXTS] = {"POL", "STATE", "NAME"};
@@ -136,6 +174,8 @@ static int find_columns(reader *self, aom_error *error)
         if (code == 0)
             code = find_factor(column, rules[i].units, &self->factors[i], error);
     }
+    for (size_t i = AMPLITUDE; code == 0 && i <= PHASE; i++)
+        code = check_misnamed(self, i, error);
     if (code != 0)
         return code;
     if (!self->numbers[AMPLITUDE].number && !self->numbers[PHASE].number)
@@ -152,7 +192,28 @@ static int find_columns(reader *self, aom_error *error)
             strcasecmp(aom_keyword_indexed(self->table.fits, "TTYPE", i).text, "CONVERGED") == 0)
             self->converged = i;
     }
-    return 0;
+    return find_flag(self, error);
+}
+
+/* An empty cell is no flag. */
+static int read_flags(reader *self, size_t first, size_t rows, aom_error *error)
+{
+    int status = 0, number = self->flag.number;
+    if (self->flag_type == TLOGICAL) {
+        fits_read_col_log(self->table.fits, number, (LONGLONG)first + 1, 1, (LONGLONG)rows, 0,
+                          self->flags, &(int){0}, &status);
+    } else if (self->flag_type == TBIT) {
+        for (size_t i = 0; i < rows; i++)
+            fits_read_col_bit(self->table.fits, number, (LONGLONG)(first + i) + 1, 1, 1,
+                              &self->flags[i], &status);
+    } else {
+        double cells[PIECE];
+        int code = aom_column_numbers(&self->table, &self->flag, first, rows, cells, error);
+        for (size_t i = 0; code == 0 && i < rows; i++)
+            self->flags[i] = (char)(fabs(cells[i]) > 0);
+        return code;
+    }
+    return status != 0 ? aom_fits_fail(status, self->table.hdu, error) : 0;
 }
 
 static int read_piece(reader *self, size_t first, size_t rows, aom_error *error)
@@ -163,12 +224,12 @@ static int read_piece(reader *self, size_t first, size_t rows, aom_error *error)
             aom_column_numbers(&self->table, &self->numbers[i], first, rows, self->cells[i], error);
     for (size_t i = 0; code == 0 && i < TEXTS; i++)
         code = aom_column_texts(&self->table, &self->texts[i], first, rows, self->words[i], error);
-    memset(self->flags, 1, rows);
+    memset(self->convergences, 1, rows);
     if (code == 0 && self->converged &&
         fits_read_col_log(self->table.fits, self->converged, (LONGLONG)first + 1, 1, (LONGLONG)rows,
-                          0, self->flags, &(int){0}, &status) != 0)
+                          0, self->convergences, &(int){0}, &status) != 0)
         return aom_fits_fail(status, self->table.hdu, error);
-    return code;
+    return code != 0 ? code : read_flags(self, first, rows, error);
 }
 
 static int take_numbers(const reader *self, size_t row, double values[NUMBERS], aom_error *error)
@@ -177,7 +238,10 @@ static int take_numbers(const reader *self, size_t row, double values[NUMBERS], 
         const struct rule *rule = &rules[i];
         double cell = self->numbers[i].number ? self->cells[i][row] : rule->absent;
         values[i] = cell * self->factors[i];
-        if (isnan(cell) && i >= AMPLITUDE && (values[WEIGHT] == 0 || !self->numbers[WEIGHT].number))
+        if (self->flags[row] && (i == WEIGHT || i >= AMPLITUDE))
+            values[i] = i == WEIGHT ? 0 : NAN;
+        else if (isnan(cell) && i >= AMPLITUDE &&
+                 (values[WEIGHT] == 0 || !self->numbers[WEIGHT].number))
             values[WEIGHT] = 0;
         else if (!(values[i] >= rule->least && values[i] <= rule->most) ||
                  (rule->whole && cell != floor(cell)))
@@ -228,7 +292,7 @@ static int take_row(reader *self, size_t row, aom_error *error)
         .iterations = (uint32_t)values[ITERATIONS],
         .group = (uint16_t)values[GROUP],
         .reference = (uint16_t)values[REFERENCE],
-        .converged = self->flags[row],
+        .converged = self->convergences[row],
     };
     const char *pol = self->words[POL][row].text;
     bool x = !self->texts[POL].number || !strcasecmp(pol, "X") || !strcasecmp(pol, "XX");
@@ -237,6 +301,8 @@ static int take_row(reader *self, size_t row, aom_error *error)
         return aom_fail(error, EINVAL, "column %s: \"%s\" is neither X nor Y",
                         self->texts[POL].name.text, pol);
     code = take_state(self->words[STATE][row].text, &gain, error);
+    if (self->flags[row] && gain.state != AOM_GAIN_DIVERGED)
+        gain.state = AOM_GAIN_DEAD;
     if (code == 0)
         code = take_antenna(self, self->words[NAME][row].text, &gain, error);
     for (gain.polarisation = !x; code == 0 && gain.polarisation <= y; gain.polarisation++)

@@ -29,7 +29,8 @@ typedef struct place {
 
 typedef struct planner {
     const aom_baseline *baselines;
-    size_t most_links, group, station_count, link_count;
+    aom_part_size most;
+    size_t group, station_count, link_count;
     place *places;
     aom_plan *plan;
 } planner;
@@ -93,8 +94,8 @@ static aom_part *part_with_room(planner *self, double time)
 {
     aom_plan *plan = self->plan;
     aom_part *last = &plan->parts[plan->part_count > 0 ? plan->part_count - 1 : 0];
-    if (plan->part_count > 0 && last->time == time && last->link_count < self->most_links &&
-        last->station_count + 2 <= AOM_PART_STATIONS)
+    if (plan->part_count > 0 && last->time == time && last->link_count < self->most.links &&
+        last->station_count + 2 <= self->most.stations)
         return last;
     plan->parts[plan->part_count] = (aom_part){.time = time,
                                                .stations = plan->stations + self->station_count,
@@ -148,7 +149,7 @@ static void plan_time(planner *self, const entry *entries, size_t count)
         link_row(self, entries[i].row, CLOSURE * longest);
 }
 
-int aom_plan_make(const aom_visibilities *visibilities, size_t antennas, size_t most_links,
+int aom_plan_make(const aom_visibilities *visibilities, size_t antennas, aom_part_size most,
                   aom_plan *plan, aom_error *error)
 {
     size_t rows = visibilities->rows;
@@ -157,7 +158,7 @@ int aom_plan_make(const aom_visibilities *visibilities, size_t antennas, size_t 
                        .stations = calloc(rows, 2 * sizeof(aom_station)),
                        .links = calloc(rows, sizeof(aom_link))};
     planner self = {.baselines = visibilities->baselines,
-                    .most_links = most_links,
+                    .most = most,
                     .places = calloc(antennas, sizeof(place)),
                     .plan = plan};
     entry *entries = calloc(rows, sizeof *entries);

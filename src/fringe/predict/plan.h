@@ -8,7 +8,7 @@
 
 #include <aomatmul/visibility.h>
 
-/* Of one part, so that its stations' phasors stay in a core's cache. */
+/* The most of one part, so that its stations' phasors stay in a core's cache. */
 enum {
     AOM_PART_STATIONS = 192,
     AOM_PART_LINKS = 8192
@@ -42,9 +42,13 @@ typedef struct aom_plan {
 /* The most that a plan takes for each row, while it is made. */
 #define AOM_PLAN_ROW_BYTES 160
 
-/* `most_links` decides only how the rows are shared out, and no row's stations. Whatever the
- * result, end with aom_plan_free. */
-int aom_plan_make(const aom_visibilities *visibilities, size_t antennas, size_t most_links,
+/* It decides only how the rows are shared out, and no row's stations. */
+typedef struct aom_part_size {
+    size_t stations, links;
+} aom_part_size;
+
+/* Whatever the result, end with aom_plan_free. */
+int aom_plan_make(const aom_visibilities *visibilities, size_t antennas, aom_part_size most,
                   aom_plan *plan, aom_error *error);
 void aom_plan_free(aom_plan *plan);
 

@@ -1,93 +1,25 @@
 #include "fringe/predict/predict.h"
 
-#include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "base/memory.h"
 #include "fringe/numbers.h"
 #include "fringe/predict/beams.h"
+#include "fringe/predict/digest.h"
+#include "fringe/predict/job.h"
 #include "fringe/visibility.h"
 #include "recon/compute.h"
+#include "recon/party/transfer.h"
 
 #define USUAL_CHUNK 16384
 #define MOST_CHUNK_TERMS 1e10
 /* A component and its emitter, with room to spare for a list of fluxes. */
 #define CHUNK_ITEM_BYTES 1024.0
-/* Fewer rows than these do not repay their stations' phasors. */
-#define LEAST_LINKS 1024
 
-/* A thread's own. */
-typedef struct bench {
-    aom_phasors phasors[AOM_PART_STATIONS];
-    aom_complex sums[AOM_STOKES][AOM_PART_LINKS];
-    aom_taper tapers[AOM_PART_STATIONS];
-} __attribute__((aligned(64))) bench;
+typedef aom_predict_job job;
 
-typedef struct job {
-    aom_compute *compute;
-    const aom_observation *observation;
-    const aom_prediction *prediction;
-    aom_visibilities *visibilities;
-    aom_plan plan;
-    bench *benches;
-
-    aom_emitters emitters; /* of the chunk in hand */
-    size_t below;
-
-    aom_stretch stretch;
-    double items, items_done, chunk_items; /* points, Gaussians and shapelet terms */
-    atomic_size_t tasks_done, bad_row;     /* the row counts from 1 */
-    atomic_int code;                       /* set, like `error`, only by thread 0 */
-    aom_error *error;
-} job;
-
-static size_t task_count(const job *self)
-{
-    return self->plan.part_count * self->visibilities->channels;
-}
-
-static int report(job *self, double of_chunk)
+int aom_predict_report(aom_predict_job *self, double of_chunk, aom_error *error)
 {
     double share = (self->items_done + of_chunk * self->chunk_items) / fmax(self->items, 1);
-    return aom_stretch_report(self->compute, &self->stretch, share, 1, self->error);
-}
-
-static void add_emitters(const job *self, const aom_terms *terms)
-{
-    aom_terms_kernel *plain = self->prediction->mixed ? aom_terms_add_mixed : aom_terms_add_double;
-    for (int shape = 0; shape < AOM_SHAPES; shape++) {
-        aom_terms_kernel *kernel = shape == AOM_SHAPELET ? aom_terms_add_shapelets : plain;
-        kernel(terms, self->emitters.of[shape], self->emitters.count[shape]);
-    }
-}
-
-/* One part in one channel. Until the end, a visibility's four values are I, Q, U and V. */
-static void add_chunk_to(void *context, size_t index, int thread)
-{
-    job *self = context;
-    if (atomic_load(&self->code) != 0)
-        return;
-    size_t channels = self->visibilities->channels, channel = index % channels;
-    const aom_part *part = &self->plan.parts[index / channels];
-    bench *mine = &self->benches[thread];
-    aom_terms terms = {.part = part,
-                       .frequency = self->observation->frequencies[channel],
-                       .sums = mine->sums,
-                       .phasors = mine->phasors};
-    aom_beams_aim(self->prediction, self->observation, &terms, mine->tapers);
-    for (int k = 0; k < AOM_STOKES; k++)
-        memset(mine->sums[k], 0, part->link_count * sizeof(aom_complex));
-    add_emitters(self, &terms);
-    for (size_t j = 0; j < part->link_count; j++) {
-        aom_complex *values =
-            self->visibilities->values + (part->links[j].row * channels + channel) * AOM_PRODUCTS;
-        for (int k = 0; k < AOM_STOKES; k++)
-            values[k] = aom_plus(values[k], mine->sums[k][j]);
-    }
-    size_t done = atomic_fetch_add(&self->tasks_done, 1) + 1;
-    if (thread == 0)
-        atomic_store(&self->code, report(self, (double)done / (double)task_count(self)));
+    return aom_stretch_report(self->compute, &self->stretch, share, 1, error);
 }
 
 static void count_chunk(job *self, const aom_component *components, size_t count)
@@ -106,12 +38,7 @@ static int add_chunk(void *context, const aom_component *components, size_t coun
     job *self = context;
     count_chunk(self, components, count);
     int code = aom_emitters_take(&self->emitters, self->observation, components, count, error);
-    if (code != 0)
-        return code;
-    atomic_store(&self->tasks_done, 0);
-    aom_compute_each(self->compute, task_count(self), add_chunk_to, self);
-    code = atomic_load(&self->code);
-    return code != 0 ? code : report(self, 1);
+    return code != 0 ? code : self->adder->add(self, error);
 }
 
 static void correlate_part(void *context, size_t index, int thread)
@@ -144,18 +71,19 @@ static int correlate(job *self, aom_error *error)
                     bad->first + 1, bad->second + 1);
 }
 
-static size_t chunk_for(const aom_prediction *prediction, const aom_visibilities *visibilities)
+static const aom_adder *adder_for(const aom_compute *compute)
 {
-    double fits = MOST_CHUNK_TERMS / ((double)visibilities->rows * (double)visibilities->channels);
-    return prediction->chunk > 0 ? prediction->chunk : (size_t)fmax(1, fmin(fits, USUAL_CHUNK));
+    return aom_compute_gpus(compute) > 0 ? &aom_adder_gpu : &aom_adder_cpu;
 }
 
-/* Several tasks for each thread, where there are rows enough. */
-static size_t links_for(const aom_compute *compute, const aom_visibilities *visibilities)
+/* A GPU cannot be interrupted within a chunk, so there none is longer than fits. */
+static size_t chunk_for(const job *self)
 {
-    size_t threads = (size_t)aom_compute_threads(compute);
-    size_t even = visibilities->rows * visibilities->channels / (threads > 1 ? 4 * threads : 1);
-    return even < LEAST_LINKS ? LEAST_LINKS : aom_min_size(even, AOM_PART_LINKS);
+    double count = (double)self->visibilities->rows * (double)self->visibilities->channels;
+    size_t fits = (size_t)fmax(1, MOST_CHUNK_TERMS / count), wanted = self->prediction->chunk;
+    if (wanted > 0 && self->adder == &aom_adder_cpu)
+        return wanted;
+    return aom_min_size(fits, wanted > 0 ? wanted : USUAL_CHUNK);
 }
 
 static size_t items_in(const aom_sky *sky)
@@ -165,12 +93,18 @@ static size_t items_in(const aom_sky *sky)
 }
 
 double aom_predict_bytes(const aom_compute *compute, const aom_sky *sky,
-                         const aom_prediction *prediction, size_t rows)
+                         const aom_prediction *prediction, size_t rows, size_t channels)
 {
     size_t chunk = prediction->chunk > 0 ? prediction->chunk : USUAL_CHUNK;
-    return (double)aom_compute_threads(compute) * sizeof(bench) +
+    return adder_for(compute)->bytes(compute, prediction, rows, channels) +
            (double)rows * AOM_PLAN_ROW_BYTES +
            (double)aom_min_size(chunk, items_in(sky)) * CHUNK_ITEM_BYTES;
+}
+
+double aom_predict_gpu_bytes(size_t rows, size_t channels)
+{
+    return (double)rows * (double)(channels * AOM_STOKES * sizeof(aom_complex) + sizeof(aom_link) +
+                                   2 * (sizeof(aom_station) + sizeof(aom_taper)));
 }
 
 int aom_predict_within(aom_compute *compute, const aom_observation *observation, aom_sky *sky,
@@ -184,25 +118,44 @@ int aom_predict_within(aom_compute *compute, const aom_observation *observation,
                 .observation = observation,
                 .prediction = prediction,
                 .visibilities = visibilities,
-                .benches = aligned_alloc(64, (size_t)aom_compute_threads(compute) * sizeof(bench)),
+                .adder = adder_for(compute),
                 .stretch = stretch,
-                .items = (double)items_in(sky),
-                .error = error};
-    if (!self.benches)
-        return aom_fail_memory(error);
-    memset(visibilities->values, 0,
-           visibilities->rows * visibilities->channels * AOM_PRODUCTS * sizeof(aom_complex));
-    code = aom_plan_make(visibilities, observation->antenna_count, links_for(compute, visibilities),
-                         &self.plan, error);
+                .items = (double)items_in(sky)};
+    code = self.adder->open(&self, error);
     if (code == 0)
-        code = aom_sky_read(sky, chunk_for(prediction, visibilities), add_chunk, &self, error);
+        code = aom_sky_read(sky, chunk_for(&self), add_chunk, &self, error);
+    if (code == 0)
+        code = self.adder->finish(&self, error);
     if (code == 0)
         code = correlate(&self, error);
+    self.adder->close(&self);
     *below += self.below;
     aom_emitters_free(&self.emitters);
     aom_plan_free(&self.plan);
-    free(self.benches);
     return code;
+}
+
+/* This rank's rows, which for one rank are all. */
+static int predict_share(aom_compute *compute, const aom_observation *observation, aom_sky *sky,
+                         const aom_prediction *prediction, const aom_visibilities *all,
+                         aom_error *error)
+{
+    aom_portion rows = aom_party_share(aom_compute_party(compute), all->rows);
+    aom_visibilities own = *all;
+    own.rows = rows.end - rows.first;
+    if (rows.first > 0) {
+        own.baselines += rows.first;
+        own.values += rows.first * own.channels * AOM_PRODUCTS;
+    }
+    int code = aom_compute_require_reusing(
+        compute, aom_predict_bytes(compute, sky, prediction, own.rows, observation->channels),
+        aom_predict_gpu_bytes(own.rows, observation->channels) / fmax(aom_compute_gpus(compute), 1),
+        error);
+    size_t below = 0;
+    aom_stretch stretch = {"predicting", 0, (double)all->rows, all->rows};
+    return code != 0 ? code
+                     : aom_predict_within(compute, observation, sky, prediction, stretch, &own,
+                                          &below, error);
 }
 
 int aom_predict(aom_compute *compute, const aom_observation *observation, aom_sky *sky,
@@ -210,17 +163,20 @@ int aom_predict(aom_compute *compute, const aom_observation *observation, aom_sk
 {
     const aom_prediction usual = {0};
     prediction = prediction ? prediction : &usual;
-    int code = aom_fringe_require_cpu(compute, error);
-    if (code == 0)
-        code = aom_observation_check(observation, error);
+    aom_party *party = aom_compute_party(compute);
+    aom_party_begin(party);
+    int code = aom_observation_check(observation, error);
     if (code == 0)
         code = aom_beams_check(prediction, observation->antenna_count, error);
+    if (code == 0 && party)
+        code = aom_visibilities_check(observation, visibilities, error);
     if (code == 0)
-        code = aom_compute_require(
-            compute, aom_predict_bytes(compute, sky, prediction, visibilities->rows), 0, error);
-    size_t below = 0;
-    aom_stretch all = {"predicting", 0, (double)visibilities->rows, visibilities->rows};
-    return code != 0 ? code
-                     : aom_predict_within(compute, observation, sky, prediction, all, visibilities,
-                                          &below, error);
+        code = aom_predict_compare(compute, observation, sky, prediction, visibilities, error);
+    if (code == 0)
+        code = predict_share(compute, observation, sky, prediction, visibilities, error);
+    code = aom_party_meet(party, code, error);
+    if (code == 0)
+        code = aom_party_gather(party, visibilities->values, visibilities->rows,
+                                visibilities->channels * AOM_PRODUCTS * sizeof(aom_complex), error);
+    return aom_party_end(party, code, error);
 }

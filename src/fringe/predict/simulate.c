@@ -1,22 +1,28 @@
-/* A whole observation, a block of rows at a time. */
+/* A whole observation, a block of rows at a time. Ranks take a block each in every round, and pass
+ * it to rank 0, which so needs no more room than one alone. */
 #include <stdlib.h>
 
 #include "base/memory.h"
 #include "fringe/noise.h"
 #include "fringe/predict/beams.h"
+#include "fringe/predict/digest.h"
 #include "fringe/predict/predict.h"
 #include "fringe/predict/schedule.h"
 #include "fringe/visibility.h"
 #include "recon/compute.h"
+#include "recon/party/transfer.h"
 
 #define USUAL_BLOCK_BYTES ((size_t)256 << 20)
 #define MOST_VISIBILITIES 1e15
 
 typedef struct job {
     aom_compute *compute;
+    aom_party *party;
     const aom_observation *observation;
     const aom_simulation *simulation;
-    size_t rows, first; /* of all; and where the block begins */
+    size_t rows, first;  /* of all; and where the block begins */
+    size_t most, blocks; /* rows in a block; and how many there are, some of which may be empty */
+    aom_portion round;   /* the rows of all ranks' present blocks */
     aom_visibilities block;
     aom_complex *more; /* the values of a sky after the first */
     size_t below;
@@ -61,7 +67,8 @@ static size_t block_rows(const job *self, size_t bytes)
 {
     size_t pairs = aom_schedule_pairs(self->observation, self->simulation);
     size_t fit = (size_t)fmax(1, (double)bytes / (row_bytes(self) + AOM_PLAN_ROW_BYTES));
-    return aom_min_size(self->rows, fit < pairs ? fit : fit / pairs * pairs);
+    size_t share = aom_portion_of(self->rows, 0, (size_t)aom_party_count(self->party)).end;
+    return aom_min_size(share, fit < pairs ? fit : fit / pairs * pairs);
 }
 
 static double bytes_for(const job *self, size_t rows)
@@ -69,8 +76,9 @@ static double bytes_for(const job *self, size_t rows)
     const aom_simulation *simulation = self->simulation;
     double most = 0;
     for (size_t i = 0; i < simulation->sky_count; i++)
-        most = fmax(most, aom_predict_bytes(self->compute, simulation->skies[i],
-                                            &simulation->prediction, rows));
+        most = fmax(most,
+                    aom_predict_bytes(self->compute, simulation->skies[i], &simulation->prediction,
+                                      rows, self->observation->channels));
     return most + (double)rows * row_bytes(self);
 }
 
@@ -80,7 +88,9 @@ static int plan_blocks(const job *self, size_t *rows, aom_error *error)
     size_t wanted = self->simulation->block_bytes;
     for (size_t bytes = wanted > 0 ? wanted : USUAL_BLOCK_BYTES;; bytes /= 2) {
         *rows = block_rows(self, bytes);
-        int code = aom_compute_require(self->compute, bytes_for(self, *rows), 0, error);
+        int code = aom_compute_require_reusing(
+            self->compute, bytes_for(self, *rows),
+            aom_predict_gpu_bytes(*rows, self->observation->channels), error);
         if (code == 0 || *rows == 1)
             return code;
     }
@@ -105,8 +115,8 @@ static int add_sky(job *self, size_t index, aom_error *error)
     const aom_simulation *simulation = self->simulation;
     aom_visibilities part = self->block;
     part.values = index > 0 ? self->more : part.values;
-    double share = (double)part.rows / (double)simulation->sky_count;
-    aom_stretch stretch = {"simulating", (double)self->first + (double)index * share, share,
+    double share = (double)(self->round.end - self->round.first) / (double)simulation->sky_count;
+    aom_stretch stretch = {"simulating", (double)self->round.first + (double)index * share, share,
                            self->rows};
     size_t again = 0;
     int code = aom_predict_within(self->compute, self->observation, simulation->skies[index],
@@ -160,24 +170,81 @@ static int fill_block(job *self, aom_error *error)
     return code;
 }
 
+/* Ranks wait for each other after a round, so their blocks are even. */
+static aom_portion rows_of(const job *self, size_t block)
+{
+    if (self->party)
+        return aom_portion_of(self->rows, block, self->blocks);
+    return (aom_portion){block * self->most, aom_min_size((block + 1) * self->most, self->rows)};
+}
+
+static void turn_to(job *self, size_t block)
+{
+    aom_portion rows = rows_of(self, block);
+    self->first = rows.first;
+    self->block.rows = rows.end - rows.first;
+}
+
+static int pass_block(job *self, int from, aom_error *error)
+{
+    aom_visibilities *block = &self->block;
+    size_t count = block->rows * block->channels * AOM_PRODUCTS;
+    int code =
+        aom_party_pass(self->party, from, 0, block->values, count * sizeof *block->values, error);
+    return code != 0 ? code
+                     : aom_party_pass(self->party, from, 0, block->weights,
+                                      count * sizeof *block->weights, error);
+}
+
+/* On rank 0. The others' blocks are on their way, and must be taken even if the sink has failed. */
+static int deliver(job *self, size_t first_block, aom_block_sink *sink, void *context,
+                   aom_error *error)
+{
+    int code = sink(context, self->first, &self->block, error);
+    for (int rank = 1; rank < aom_party_count(self->party); rank++) {
+        turn_to(self, first_block + (size_t)rank);
+        int passed = pass_block(self, rank, code == 0 ? error : NULL);
+        code = code != 0 ? code : passed;
+        if (code != 0 || self->block.rows == 0)
+            continue;
+        aom_schedule_fill(self->observation, self->simulation, self->first, &self->block);
+        code = sink(context, self->first, &self->block, error);
+    }
+    return code;
+}
+
+static int take_round(job *self, size_t first_block, aom_block_sink *sink, void *context,
+                      aom_error *error)
+{
+    int rank = aom_party_rank(self->party);
+    size_t last_block = first_block + (size_t)aom_party_count(self->party) - 1;
+    self->round = (aom_portion){rows_of(self, first_block).first, rows_of(self, last_block).end};
+    turn_to(self, first_block + (size_t)rank);
+    int code = self->block.rows > 0 ? fill_block(self, error) : 0;
+    code = aom_party_meet(self->party, code, error);
+    if (code != 0)
+        return code;
+    return rank == 0 ? deliver(self, first_block, sink, context, error)
+                     : pass_block(self, rank, error);
+}
+
 static int fill_blocks(job *self, aom_block_sink *sink, void *context, aom_error *error)
 {
-    size_t most = 0, channels = self->observation->channels;
-    int code = plan_blocks(self, &most, error);
-    if (code == 0)
-        code = aom_visibilities_create(most, channels, &self->block, error);
+    size_t channels = self->observation->channels, ranks = (size_t)aom_party_count(self->party);
+    int code = plan_blocks(self, &self->most, error);
+    code = aom_party_least(self->party, code, &self->most, error);
+    if (code != 0)
+        return code;
+    self->blocks = aom_round_up((self->rows - 1) / self->most + 1, ranks);
+    code = aom_visibilities_create(self->most, channels, &self->block, error);
     if (code == 0)
         code = try_gains(self, error);
     if (code == 0 && self->simulation->sky_count > 1) {
-        self->more = calloc(most, channels * AOM_PRODUCTS * sizeof(aom_complex));
+        self->more = calloc(self->most, channels * AOM_PRODUCTS * sizeof(aom_complex));
         code = self->more ? 0 : aom_fail_memory(error);
     }
-    for (; code == 0 && self->first < self->rows; self->first += most) {
-        self->block.rows = aom_min_size(most, self->rows - self->first);
-        code = fill_block(self, error);
-        if (code == 0)
-            code = sink(context, self->first, &self->block, error);
-    }
+    for (size_t block = 0; code == 0 && block < self->blocks; block += ranks)
+        code = take_round(self, block, sink, context, error);
     free(self->more);
     aom_visibilities_free(&self->block);
     return code;
@@ -188,17 +255,22 @@ int aom_simulate(aom_compute *compute, const aom_observation *observation,
                  size_t *below, aom_error *error)
 {
     job self = {.compute = compute,
+                .party = aom_compute_party(compute),
                 .observation = observation,
                 .simulation = simulation,
                 .rows = aom_simulation_rows(observation, simulation)};
-    int code = aom_fringe_require_cpu(compute, error);
-    if (code == 0)
-        code = aom_observation_check(observation, error);
+    aom_party_begin(self.party);
+    int code = aom_observation_check(observation, error);
     if (code == 0)
         code = check(observation, simulation, error);
     if (code == 0)
+        code = aom_simulation_compare(compute, observation, simulation, error);
+    if (code == 0)
         code = fill_blocks(&self, sink, context, error);
+    code = aom_party_meet(self.party, code, error);
+    if (code == 0)
+        code = aom_party_spread(self.party, 0, &self.below, sizeof self.below, error);
     if (below)
         *below = self.below;
-    return code;
+    return aom_party_end(self.party, code, error);
 }

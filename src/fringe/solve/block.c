@@ -2,6 +2,7 @@
 #include "fringe/solve/block.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "fringe/numbers.h"
@@ -20,7 +21,7 @@ static counts count(const aom_solve_plan *plan)
 {
     size_t pieces = plan->slots * plan->strips, across = plan->padded / AOM_SOLVE_LANES * 2;
     return (counts){pieces,
-                    plan->slots * plan->tiles * AOM_PRODUCTS * aom_solve_entries(plan),
+                    aom_solve_tile_samples(plan),
                     pieces * plan->directions * across,
                     plan->span_count * across,
                     plan->span_count * plan->antennas * 2,
@@ -35,13 +36,15 @@ double aom_solve_block_bytes(const aom_solve_plan *plan)
            (double)of.ranks * sizeof(uint32_t);
 }
 
-bool aom_solve_block_create(aom_solve_block *block, const aom_solve_plan *plan)
+bool aom_solve_block_create(aom_solve_block *block, const aom_solve_plan *plan,
+                            aom_solve_sample *lent)
 {
     counts of = count(plan);
     *block = (aom_solve_block){
         .plan = plan,
-        .tiles = aom_lines_alloc(of.tiles, sizeof *block->tiles),
-        .sums = aom_lines_alloc(of.sums, sizeof *block->sums),
+        .lent = lent != NULL,
+        .tiles = lent ? lent : aom_lines_alloc(of.tiles, sizeof *block->tiles),
+        .sums = aom_lines_alloc(lent ? 0 : of.sums, sizeof *block->sums),
         .narrow = aom_lines_alloc(of.narrow, sizeof *block->narrow),
         .pieces = calloc(of.pieces, sizeof *block->pieces),
         .nodes = calloc(of.nodes, sizeof *block->nodes),
@@ -54,7 +57,8 @@ bool aom_solve_block_create(aom_solve_block *block, const aom_solve_plan *plan)
 
 void aom_solve_block_free(aom_solve_block *block)
 {
-    free(block->tiles);
+    if (!block->lent)
+        free(block->tiles);
     free(block->sums);
     free(block->narrow);
     free(block->pieces);
@@ -105,6 +109,7 @@ void aom_solve_scale(aom_solve_block *block)
     counts of = count(plan);
     aom_solve_piece *total = &block->total;
     *total = (aom_solve_piece){0};
+    memset(block->tallies, 0, plan->span_count * sizeof *block->tallies);
     for (const aom_solve_piece *piece = block->pieces; piece < block->pieces + of.pieces; piece++) {
         total->data_power += piece->data_power;
         total->model_power += piece->model_power;

@@ -6,6 +6,7 @@
 #ifndef AOM_FRINGE_SOLVE_BLOCK_H
 #define AOM_FRINGE_SOLVE_BLOCK_H
 
+#include "fringe/solve/node.h"
 #include "fringe/solve/plan.h"
 
 typedef float aom_solve_lanes __attribute__((vector_size(AOM_SOLVE_LANES * sizeof(float))));
@@ -29,17 +30,6 @@ typedef struct aom_solve_piece {
     double misfit;    /* above the floor, at the last subtraction */
 } aom_solve_piece;
 
-/* One polarisation of one antenna, in one span. */
-typedef struct aom_solve_node {
-    aom_complex gain, next;
-    aom_complex turn; /* at a group's root: which way X should move against Y */
-    double weight;    /* the last denominator */
-    uint32_t root;    /* the first node that baselines link to this one */
-    bool live, tied;
-    bool mixed; /* its own baselines are too few to tell the directions apart */
-    int side;   /* 1 or -1 where every baseline of the group joins the two sides; otherwise 0 */
-} aom_solve_node;
-
 typedef struct aom_solve_tally {
     size_t live;       /* nodes */
     size_t unknowns;   /* real numbers that the data must fix */
@@ -53,6 +43,7 @@ typedef struct aom_solve_tally {
 typedef struct aom_solve_block {
     const aom_solve_plan *plan;
     size_t index;
+    bool lent;
 
     aom_solve_sample *tiles;  /* [slot][tile][product][entry] */
     aom_solve_sums *sums;     /* [piece][direction][antenna / lanes][polarisation] */
@@ -64,18 +55,13 @@ typedef struct aom_solve_block {
 
     /* What the models and the data were multiplied by, to suit floats and a start from 1. */
     double model_scale, data_scale;
-    aom_solve_piece total; /* in the caller's units */
-    double unknowns, first_misfit;
+    aom_solve_piece total;            /* in the caller's units */
+    double unknowns, live;            /* of all spans */
+    double first_misfit, last_misfit; /* above the floor, and as scaled */
     double pace;    /* how much of the usual steps are left by directions that are nearly alike */
     double scatter; /* the part of the last misfit that may be noise */
     aom_gain_fit fit;
 } aom_solve_block;
-
-/* A product's entries: each direction's model, the data, and the residual. */
-static inline size_t aom_solve_model_entry(size_t direction)
-{
-    return direction * (direction + 1) / 2;
-}
 
 /* Whether the gains are phases that no factor on the data would change. */
 static inline bool aom_solve_is_scale_free(const aom_solve_plan *plan)
@@ -86,6 +72,11 @@ static inline bool aom_solve_is_scale_free(const aom_solve_plan *plan)
 static inline size_t aom_solve_entries(const aom_solve_plan *plan)
 {
     return aom_solve_model_entry(plan->directions) + 2 * plan->directions;
+}
+
+static inline size_t aom_solve_tile_samples(const aom_solve_plan *plan)
+{
+    return plan->slots * plan->tiles * AOM_PRODUCTS * aom_solve_entries(plan);
 }
 
 /* The first tile of an antenna. */
@@ -108,8 +99,10 @@ static inline aom_solve_sample *aom_solve_narrow(const aom_solve_block *block, s
 }
 
 double aom_solve_block_bytes(const aom_solve_plan *plan);
-/* False if there is no memory. Whatever the result, end with aom_solve_block_free. */
-bool aom_solve_block_create(aom_solve_block *block, const aom_solve_plan *plan);
+/* False if there is no memory. Whatever the result, end with aom_solve_block_free. A block for a
+ * GPU is lent the room for its tiles, and has no sums; for the CPU, `lent` is NULL. */
+bool aom_solve_block_create(aom_solve_block *block, const aom_solve_plan *plan,
+                            aom_solve_sample *lent);
 void aom_solve_block_free(aom_solve_block *block);
 /* The time and the frequency of a span's gains. */
 aom_gain aom_solve_block_extent(const aom_solve_block *block, size_t span);
@@ -120,11 +113,16 @@ void aom_solve_block_narrow(aom_solve_block *block, size_t span);
  * once. */
 void aom_solve_condense(aom_solve_block *block, size_t piece);
 void aom_solve_scale(aom_solve_block *block);
+/* The next three may also run beside each other. */
 void aom_solve_find_groups(aom_solve_block *block, size_t span);
 void aom_solve_compare_directions(aom_solve_block *block, size_t span);
 void aom_solve_count_ranks(aom_solve_block *block, size_t slot);
+/* After that span's groups. */
 void aom_solve_start(aom_solve_block *block, size_t span);
 void aom_solve_find_mixed(aom_solve_block *block);
+/* Returns whether the block needs an iteration. */
+bool aom_solve_begin(aom_solve_block *block);
+void aom_solve_judge(aom_solve_block *block);
 /* Once the fit is judged: whether cross-hands measure Y's phase against X's above the noise. */
 bool aom_solve_is_tied(const aom_solve_block *block, size_t span);
 /* Fills in a gain for each node. */

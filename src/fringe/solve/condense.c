@@ -9,6 +9,7 @@
 /* Of each diagonal element. It keeps Cholesky's method stable where samples are fewer than
  * directions, and is far below a float's rounding. */
 #define RIDGE 1e-12
+#define SAMPLES_AHEAD 8
 
 enum {
     MOST_COLUMNS = AOM_MAX_DIRECTIONS + 1
@@ -78,20 +79,38 @@ AOM_INLINED void add_sample(cell *self, const aom_gain_problem *problem, size_t 
     }
 }
 
+/* A block has only a little of each row, so the processor cannot foresee the next. */
+AOM_INLINED void prefetch(const aom_gain_problem *problem, size_t at)
+{
+    for (size_t j = 0; j <= problem->directions; j++) {
+        const aom_visibilities *from =
+            j < problem->directions ? &problem->models[j] : problem->data;
+        __builtin_prefetch(&from->values[at + AOM_YY].im);
+        __builtin_prefetch(&from->values[at]);
+        if (from->weights)
+            __builtin_prefetch(&from->weights[at]);
+    }
+}
+
 AOM_INLINED void gather(cell *self, const aom_solve_block *block, size_t number)
 {
     const aom_solve_plan *plan = block->plan;
     const aom_visibilities *data = plan->problem->data;
     size_t first = block->index * plan->block_channels;
     size_t end = aom_min_size(first + plan->block_channels, data->channels);
+    size_t listed = plan->first_row[plan->slots * plan->tiles * AOM_SOLVE_LANES];
+    size_t ahead = 1 + SAMPLES_AHEAD / (end - first);
     memset(self->sums, 0, aom_solve_model_entry(plan->directions + 1) * sizeof *self->sums);
     self->samples = (four){0};
     for (size_t i = plan->first_row[number]; i < plan->first_row[number + 1]; i++) {
         size_t row = plan->rows[i];
         bool turned = data->baselines[row].first > data->baselines[row].second;
-        for (size_t k = first; k < end; k++)
+        size_t later = plan->rows[i + ahead < listed ? i + ahead : i];
+        for (size_t k = first; k < end; k++) {
+            prefetch(plan->problem, (later * data->channels + plan->channels[k]) * AOM_PRODUCTS);
             add_sample(self, plan->problem,
                        (row * data->channels + plan->channels[k]) * AOM_PRODUCTS, turned);
+        }
     }
 }
 

@@ -133,18 +133,17 @@ AOM_CLONED static void solve_direction(aom_solve_block *block, size_t piece, siz
     }
 }
 
-/* Left to the iteration, the phase of X against Y would settle only as fast as the cross-hands are
- * strong. Their correlation with their prediction gives it at once, and is real at the solution. */
 static void turn(aom_solve_node *nodes, size_t count)
 {
+    for (size_t i = 0; i < count; i++)
+        if (nodes[i].tied && nodes[i].root != i)
+            nodes[nodes[i].root].turn = aom_plus(nodes[nodes[i].root].turn, nodes[i].turn);
     for (size_t i = 0; i < count; i++) {
         if (!nodes[i].tied)
             continue;
         if (nodes[i].root == i)
-            nodes[i].turn = aom_polar(1, atan2(nodes[i].turn.im, nodes[i].turn.re) / 2);
-        aom_complex by = nodes[nodes[i].root].turn;
-        nodes[i].next =
-            i % 2 ? aom_times_conjugate(nodes[i].next, by) : aom_times(nodes[i].next, by);
+            nodes[i].turn = aom_solve_half_turn(nodes[i].turn);
+        aom_solve_node_turn(&nodes[i], i % 2, nodes[nodes[i].root].turn);
     }
 }
 
@@ -166,42 +165,21 @@ AOM_CLONED static void next_solution(aom_solve_block *block, size_t span)
                 weight[lane] += part->denominator[lane];
             }
         }
-        for (size_t lane = 0, a = at / 2 * LANES; lane < LANES && a < plan->antennas; lane++, a++) {
-            aom_solve_node *node = &nodes[2 * a + at % 2];
-            aom_complex cross = {cross_re[lane], cross_im[lane]};
-            node->weight = weight[lane];
-            node->next =
-                aom_scaled(aom_plus((aom_complex){re[lane], im[lane]}, cross), 1 / weight[lane]);
-            node->turn = at % 2 ? aom_times_conjugate(node->gain, cross)
-                                : aom_times_conjugate(cross, node->gain);
-        }
+        for (size_t lane = 0, a = at / 2 * LANES; lane < LANES && a < plan->antennas; lane++, a++)
+            aom_solve_node_settle(&nodes[2 * a + at % 2], at % 2, (aom_complex){re[lane], im[lane]},
+                                  (aom_complex){cross_re[lane], cross_im[lane]}, weight[lane]);
     }
-    if (plan->options.plain || !block->tallies[span].tied)
-        return;
-    for (size_t i = 0; i < 2 * plan->antennas; i++)
-        if (nodes[i].tied && nodes[i].root != i)
-            nodes[nodes[i].root].turn = aom_plus(nodes[nodes[i].root].turn, nodes[i].turn);
-    turn(nodes, 2 * plan->antennas);
+    if (!plan->options.plain && block->tallies[span].tied)
+        turn(nodes, 2 * plan->antennas);
 }
 
 static void step(aom_solve_block *block, size_t span)
 {
-    const aom_solve_options *options = &block->plan->options;
     aom_solve_node *nodes = aom_solve_nodes(block, span);
     double change = 0;
-    for (aom_solve_node *node = nodes; node < nodes + 2 * block->plan->antennas; node++) {
-        if (!node->live)
-            continue;
-        aom_complex gain = node->gain, back = aom_scaled(gain, -1);
-        if (options->phase_only) {
-            aom_complex ahead = aom_times_conjugate(node->next, gain);
-            node->gain = aom_times(gain, aom_polar(1, options->step * atan2(ahead.im, ahead.re)));
-        } else {
-            node->gain = aom_plus(gain, aom_scaled(aom_plus(node->next, back), options->step));
-        }
-        aom_complex moved = aom_plus(node->gain, back);
-        change += sqrt(aom_times_conjugate(moved, moved).re / aom_times_conjugate(gain, gain).re);
-    }
+    for (aom_solve_node *node = nodes; node < nodes + 2 * block->plan->antennas; node++)
+        if (node->live)
+            change += aom_solve_node_step(node, &block->plan->options);
     block->tallies[span].change = change;
     aom_solve_block_narrow(block, span);
 }

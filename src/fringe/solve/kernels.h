@@ -1,5 +1,5 @@
-/* The four kernels of an iteration. The first two run on every piece, and then the others on every
- * span. Different pieces or spans may be taken at once. */
+/* The four kernels of an iteration, on the CPU. The first two run on every piece, and then the
+ * others on every span. Different pieces or spans may be taken at once. */
 #ifndef AOM_FRINGE_SOLVE_KERNELS_H
 #define AOM_FRINGE_SOLVE_KERNELS_H
 

@@ -21,9 +21,9 @@ typedef struct timeline {
     size_t count;
 } timeline;
 
-int aom_solve_require(const aom_compute *compute, double bytes, aom_error *error)
+int aom_solve_require(const aom_compute *compute, double bytes, double gpu_bytes, aom_error *error)
 {
-    return bytes < 1 << 20 ? 0 : aom_compute_require(compute, bytes, 0, error);
+    return bytes < 1 << 20 ? 0 : aom_compute_require_reusing(compute, bytes, gpu_bytes, error);
 }
 
 static int check_problem(const aom_gain_problem *problem, aom_error *error)
@@ -173,7 +173,7 @@ static int sort_rows(aom_solve_plan *self, const aom_compute *compute, const tim
 {
     const aom_visibilities *data = self->problem->data;
     size_t cells = self->slots * self->tiles * AOM_SOLVE_LANES;
-    int code = aom_solve_require(compute, (double)(cells + data->rows) * sizeof(size_t), error);
+    int code = aom_solve_require(compute, (double)(cells + data->rows) * sizeof(size_t), 0, error);
     if (code != 0)
         return code;
     size_t *first = self->first_row = calloc(cells + 2, sizeof *first);

@@ -9,6 +9,7 @@
 
 #include <aomatmul/solve.h>
 
+#include "base/anywhere.h"
 #include "base/error.h"
 
 #define AOM_SOLVE_LANES ((size_t)8)
@@ -44,13 +45,13 @@ typedef struct aom_solve_plan {
 } aom_solve_plan;
 
 /* The second antenna of the first lane of an antenna's first tile. */
-static inline size_t aom_solve_first_partner(size_t antenna)
+AOM_ANYWHERE size_t aom_solve_first_partner(size_t antenna)
 {
     return (antenna + 1) / AOM_SOLVE_LANES * AOM_SOLVE_LANES;
 }
 
 /* aom_compute_require, unless it is so little that asking would take longer than the work. */
-int aom_solve_require(const aom_compute *compute, double bytes, aom_error *error);
+int aom_solve_require(const aom_compute *compute, double bytes, double gpu_bytes, aom_error *error);
 /* Checks the problem and the options. Whatever the result, end with aom_solve_plan_free. */
 int aom_solve_plan_make(aom_solve_plan *plan, const aom_compute *compute,
                         const aom_gain_problem *problem, const aom_solve_options *options,

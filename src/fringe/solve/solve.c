@@ -1,4 +1,5 @@
-/* Takes the blocks of channels in batches that suit the caches, and iterates each batch in step. */
+/* Takes the blocks of channels in batches that suit the caches or the GPU, and iterates each batch
+ * in step. */
 #include "fringe/solve/solve.h"
 
 #include <math.h>
@@ -6,17 +7,16 @@
 
 #include "base/memory.h"
 #include "engine/cpu/subnormals.h"
+#include "fringe/solve/device.h"
 #include "fringe/solve/kernels.h"
-#include "fringe/visibility.h"
 #include "recon/compute.h"
-#include "recon/team.h"
 
 /* Of a batch, for each thread. Less than a quarter of this is not worth one. */
 #define THREAD_BYTES (512.0 * 1024)
-
-/* Two directions are told apart in steps as small as 1 - likeness. Under this, small steps no
- * longer mean that the gains are near. */
-#define LEAST_UNLIKENESS 0.01
+/* Of a batch on a GPU, which needs many blocks at once to be busy. */
+#define GPU_BYTES (64.0 * 1048576)
+/* Blocks: as many as a GPU's grid has rows. */
+#define MOST_BATCH 65535
 
 typedef struct job job;
 typedef void stage(const job *self, aom_solve_block *block, size_t part);
@@ -24,6 +24,8 @@ typedef void stage(const job *self, aom_solve_block *block, size_t part);
 struct job {
     aom_compute *compute;
     const aom_solve_kernels *kernels;
+    const aom_solve_gpu_ops *ops;
+    aom_solve_gpu *gpu; /* NULL on the CPU */
     aom_solve_plan plan;
     aom_stretch stretch;
     aom_team *team;
@@ -60,18 +62,28 @@ static void condense(const job *self, aom_solve_block *block, size_t piece)
     aom_solve_condense(block, piece);
 }
 
-static void survey(const job *self, aom_solve_block *block, size_t span)
+static void scale(const job *self, aom_solve_block *block, size_t part)
 {
-    (void)self;
-    aom_solve_find_groups(block, span);
-    aom_solve_compare_directions(block, span);
-    aom_solve_start(block, span);
+    (void)self, (void)part;
+    aom_solve_scale(block);
 }
 
-static void count_ranks(const job *self, aom_solve_block *block, size_t slot)
+static size_t survey_parts(const aom_solve_plan *plan)
 {
-    (void)self;
-    aom_solve_count_ranks(block, slot);
+    return plan->directions > 1 ? 2 * plan->span_count + plan->slots : plan->span_count;
+}
+
+static void survey(const job *self, aom_solve_block *block, size_t part)
+{
+    size_t spans = self->plan.span_count;
+    if (part < spans) {
+        aom_solve_find_groups(block, part);
+        aom_solve_start(block, part);
+    } else if (part < 2 * spans) {
+        aom_solve_compare_directions(block, part - spans);
+    } else {
+        aom_solve_count_ranks(block, part - 2 * spans);
+    }
 }
 
 static void subtract(const job *self, aom_solve_block *block, size_t piece)
@@ -103,73 +115,19 @@ static double misfit_of(const aom_solve_block *block)
     double sum = 0;
     for (size_t piece = 0; piece < block->plan->slots * block->plan->strips; piece++)
         sum += block->pieces[piece].misfit;
-    return block->total.floor + sum / (block->data_scale * block->data_scale);
-}
-
-/* Each of these two returns whether the block needs an iteration. */
-static bool begin(aom_solve_block *block)
-{
-    aom_solve_find_mixed(block);
-    aom_gain_fit *fit = &block->fit;
-    *fit = (aom_gain_fit){.outcome = AOM_FIT_EMPTY, .power = block->total.data_power};
-    block->pace = 1;
-    for (size_t span = 0; span < block->plan->span_count; span++) {
-        const aom_solve_tally *tally = &block->tallies[span];
-        fit->likeness = fmax(fit->likeness, tally->mixed ? 1 : tally->likeness);
-        if (!tally->mixed)
-            block->pace = fmin(block->pace, (1 - tally->likeness) / LEAST_UNLIKENESS);
-        if (tally->live > 0)
-            fit->outcome = AOM_FIT_UNFINISHED;
-    }
-    return fit->outcome == AOM_FIT_UNFINISHED;
+    return sum;
 }
 
 static bool go_on(aom_solve_block *block)
 {
     const aom_solve_plan *plan = block->plan;
-    aom_gain_fit *fit = &block->fit;
-    double change = 0, live = 0;
-    for (size_t span = 0; span < plan->span_count; span++) {
+    double change = 0;
+    for (size_t span = 0; span < plan->span_count; span++)
         change += block->tallies[span].change;
-        live += (double)block->tallies[span].live;
-    }
-    if (fit->iterations++ == 0)
+    if (block->fit.iterations == 0)
         block->first_misfit = misfit_of(block);
-    fit->change = change / live / plan->options.step / block->pace;
-    if (!isfinite(fit->change))
-        fit->outcome = AOM_FIT_DIVERGED;
-    else if (fit->change <= plan->options.tolerance)
-        fit->outcome = AOM_FIT_CONVERGED;
-    return fit->outcome == AOM_FIT_UNFINISHED && fit->iterations < plan->options.iterations;
-}
-
-/* Phases alone leave a misfit wherever the model's flux is not the data's, and that is no noise.
- * The fit has the model's own power, so the misfit gives its product with the data. */
-static void allow_for_flux(aom_solve_block *block)
-{
-    double data = block->total.data_power, model = block->total.model_power;
-    double unit = block->model_scale / block->data_scale;
-    double product = (data + unit * unit * model - block->fit.misfit) / (2 * unit);
-    block->scatter = fmax(data - product * product / model, 0);
-    if (unit != 1)
-        block->fit.misfit = data + model - 2 * product;
-}
-
-/* Gains can swing wildly for ever and stay finite. They have diverged if they end far worse than
- * they began, beyond what rounding does to a perfect start. */
-static void judge(aom_solve_block *block)
-{
-    aom_gain_fit *fit = &block->fit;
-    fit->misfit = misfit_of(block);
-    bool worse = fit->misfit > 2 * block->first_misfit + 1e-6 * fit->power;
-    if (fit->outcome != AOM_FIT_EMPTY &&
-        (!isfinite(fit->misfit) || (fit->outcome == AOM_FIT_UNFINISHED && worse)))
-        fit->outcome = AOM_FIT_DIVERGED;
-    block->scatter = fit->misfit;
-    if (fit->outcome != AOM_FIT_EMPTY && aom_solve_is_scale_free(block->plan))
-        allow_for_flux(block);
-    for (size_t span = 0; span < block->plan->span_count; span++)
-        fit->tied |= fit->outcome != AOM_FIT_DIVERGED && aom_solve_is_tied(block, span);
+    aom_solve_count_iteration(&block->fit, change / block->live, block->pace, &plan->options);
+    return aom_solve_goes_on(&block->fit, &plan->options);
 }
 
 static void activate(job *self, size_t count)
@@ -195,20 +153,11 @@ static int report(const job *self, size_t blocks, aom_error *error)
     return aom_stretch_report(self->compute, &stretch, (double)blocks, (double)all, error);
 }
 
-static int solve_batch(job *self, size_t count, aom_gain_fit *fits, aom_error *error)
+static int iterate_on_cpu(job *self, size_t count, aom_error *error)
 {
     const aom_solve_plan *plan = &self->plan;
     size_t pieces = plan->slots * plan->strips;
-    for (size_t i = 0; i < count; i++)
-        self->batch[i].index = self->done + i;
-    activate(self, count);
-    run(self, condense, pieces);
-    for (size_t i = 0; i < count; i++)
-        aom_solve_scale(&self->batch[i]);
-    run(self, survey, plan->span_count);
-    if (plan->directions > 1)
-        run(self, count_ranks, plan->slots);
-    for (keep_active(self, begin); self->active_count > 0; keep_active(self, go_on)) {
+    for (; self->active_count > 0; keep_active(self, go_on)) {
         int code = report(self, self->done + count - self->active_count, error);
         if (code != 0)
             return code;
@@ -217,10 +166,44 @@ static int solve_batch(job *self, size_t count, aom_gain_fit *fits, aom_error *e
     }
     activate(self, count);
     run(self, subtract, pieces);
+    for (size_t i = 0; i < count; i++)
+        self->batch[i].last_misfit = misfit_of(&self->batch[i]);
+    return 0;
+}
+
+static int iterate_on_gpu(job *self, size_t count, aom_error *error)
+{
+    size_t unfinished = self->active_count;
+    int code = self->ops->start(self->gpu, self->batch, error);
+    while (code == 0 && unfinished > 0) {
+        code = report(self, self->done + count - unfinished, error);
+        if (code == 0)
+            code = self->ops->iterate(self->gpu, &unfinished, error);
+    }
+    return code != 0 ? code : self->ops->collect(self->gpu, self->batch, error);
+}
+
+static int solve_batch(job *self, size_t count, aom_gain_fit *fits, aom_error *error)
+{
+    const aom_solve_plan *plan = &self->plan;
+    for (size_t i = 0; i < count; i++)
+        self->batch[i].index = self->done + i;
+    activate(self, count);
+    run(self, condense, plan->slots * plan->strips);
+    run(self, scale, 1);
+    int code = self->gpu ? self->ops->send(self->gpu, count, error) : 0;
+    if (code != 0)
+        return code;
+    run(self, survey, survey_parts(plan));
+    keep_active(self, aom_solve_begin);
+    code = self->gpu ? iterate_on_gpu(self, count, error) : iterate_on_cpu(self, count, error);
+    if (code != 0)
+        return code;
     for (size_t i = 0; i < count; i++) {
-        judge(&self->batch[i]);
+        aom_solve_judge(&self->batch[i]);
         fits[self->done++] = self->batch[i].fit;
     }
+    activate(self, count);
     run(self, conclude, plan->span_count);
     return 0;
 }
@@ -230,35 +213,76 @@ static size_t gain_count(const aom_solve_plan *plan)
     return plan->span_count * plan->blocks * plan->antennas * 2;
 }
 
+static double batch_bytes(const aom_compute *compute)
+{
+    return aom_compute_gpus(compute) > 0 ? GPU_BYTES : aom_compute_threads(compute) * THREAD_BYTES;
+}
+
 double aom_solve_bytes(const aom_compute *compute, size_t antennas, size_t directions, size_t slots,
                        double gains)
 {
     double cells = (double)slots * (double)antennas * (double)(antennas + 2 * AOM_SOLVE_LANES) / 2;
     double entries = (double)(aom_solve_model_entry(directions) + 2 * directions);
-    return cells * (AOM_PRODUCTS * entries * 2 * sizeof(float) + sizeof(size_t)) +
-           aom_compute_threads(compute) * THREAD_BYTES + 2 * gains * sizeof(aom_gain);
+    double tiles = cells * AOM_PRODUCTS * entries * 2 * sizeof(float);
+    double most_blocks = gains / (2.0 * (double)(antennas * directions));
+    return tiles + cells * sizeof(size_t) + fmin(batch_bytes(compute), most_blocks * tiles) +
+           2 * gains * sizeof(aom_gain);
+}
+
+/* Batches are of equal size, and shrink until they fit the memory that there is. */
+static int plan_batches(const job *self, size_t *room, aom_error *error)
+{
+    const aom_solve_plan *plan = &self->plan;
+    /* Nodes travel to a GPU through a copy. */
+    size_t copied = aom_compute_gpus(self->compute) > 0 ? plan->span_count * plan->antennas * 2 : 0;
+    double each = aom_solve_block_bytes(plan) + (double)copied * sizeof(aom_solve_node);
+    double gains = 2.0 * (double)gain_count(plan) * sizeof(aom_gain);
+    for (size_t most = (size_t)fmin(ceil(batch_bytes(self->compute) / each), MOST_BATCH);;
+         most = *room / 2) {
+        size_t batches = (plan->blocks + most - 1) / most;
+        *room = (plan->blocks + batches - 1) / batches;
+        int code = aom_solve_require(self->compute, (double)*room * each + gains,
+                                     (double)*room * each, error);
+        if (code == 0 || *room == 1)
+            return code;
+    }
+}
+
+static int open_gpu(job *self, size_t room, aom_solve_sample **tiles, aom_error *error)
+{
+    const void *ops = NULL;
+    aom_workspace *workspace = NULL;
+    int code = aom_compute_symbol(self->compute, AOM_SOLVE_SYMBOL, &ops, error);
+    if (code == 0)
+        code = aom_compute_workspace(self->compute, 0, &workspace, error);
+    self->ops = ops;
+    return code != 0 ? code
+                     : self->ops->open(workspace, &self->plan, room, &self->gpu, tiles, error);
 }
 
 static int furnish(job *self, aom_gain_solution *solution, aom_error *error)
 {
     const aom_solve_plan *plan = &self->plan;
     double each = aom_solve_block_bytes(plan), threads = aom_compute_threads(self->compute);
-    size_t room = (size_t)fmin(ceil(threads * THREAD_BYTES / each), (double)plan->blocks);
-    int code = aom_solve_require(
-        self->compute, (double)room * each + 2.0 * (double)gain_count(plan) * sizeof(aom_gain),
-        error);
+    size_t room = 0;
+    aom_solve_sample *tiles = NULL;
+    int code = plan_batches(self, &room, error);
+    if (code == 0 && aom_compute_gpus(self->compute) > 0)
+        code = open_gpu(self, room, &tiles, error);
     if (code != 0)
         return code;
-    self->team =
-        aom_team_create((size_t)fmin(threads, ceil(4 * (double)room * each / THREAD_BYTES)));
+    self->team = aom_compute_team(
+        self->compute, (size_t)fmin(threads, ceil(4 * (double)room * each / THREAD_BYTES)));
     self->gains = calloc(gain_count(plan), sizeof *self->gains);
     self->batch = calloc(room, sizeof *self->batch);
     self->active = calloc(room, sizeof *self->active);
     solution->fits = calloc(plan->blocks, sizeof *solution->fits);
     solution->blocks = plan->blocks;
     bool whole = self->team && self->gains && self->batch && self->active && solution->fits;
-    while (whole && self->room < room)
-        whole = aom_solve_block_create(&self->batch[self->room++], plan);
+    for (; whole && self->room < room; self->room++)
+        whole = aom_solve_block_create(&self->batch[self->room], plan,
+                                       tiles ? tiles + self->room * aom_solve_tile_samples(plan)
+                                             : NULL);
     return whole ? 0 : aom_fail_memory(error);
 }
 
@@ -268,9 +292,7 @@ int aom_solve_within(aom_compute *compute, const aom_gain_problem *problem,
 {
     *solution = (aom_gain_solution){0};
     job self = {.compute = compute, .kernels = &aom_solve_cpu, .stretch = stretch};
-    int code = aom_fringe_require_cpu(compute, error);
-    if (code == 0)
-        code = aom_solve_plan_make(&self.plan, compute, problem, options, error);
+    int code = aom_solve_plan_make(&self.plan, compute, problem, options, error);
     if (code == 0)
         code = furnish(&self, solution, error);
     while (code == 0 && self.done < self.plan.blocks)
@@ -280,12 +302,13 @@ int aom_solve_within(aom_compute *compute, const aom_gain_problem *problem,
         code = aom_gain_table_create(self.gains, gain_count(&self.plan), &solution->table, error);
     if (code != 0)
         aom_gain_solution_free(solution);
+    if (self.gpu)
+        self.ops->close(self.gpu);
     while (self.room > 0)
         aom_solve_block_free(&self.batch[--self.room]);
     free(self.batch);
     free(self.active);
     free(self.gains);
-    aom_team_destroy(self.team);
     aom_solve_plan_free(&self.plan);
     return code;
 }

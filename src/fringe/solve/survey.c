@@ -31,6 +31,15 @@ static void join(forest *self, size_t one, size_t other)
     self->parent[a > b ? a : b] = a > b ? b : a;
 }
 
+/* Most baselines join what is joined already, and the two halves of the forest are alike. */
+static inline void link_nodes(forest *self, size_t one, size_t other)
+{
+    if (self->parent[2 * one] == self->parent[2 * other + 1])
+        return;
+    join(self, 2 * one, 2 * other + 1);
+    join(self, 2 * one + 1, 2 * other);
+}
+
 /* Sums the power of the parallel or the cross-hands, and links their ends unless `links` is NULL.
  */
 static double walk_links(const aom_solve_block *block, size_t span, bool cross, forest *links)
@@ -53,10 +62,8 @@ static double walk_links(const aom_solve_block *block, size_t span, bool cross, 
                     power += model[k].re * model[k].re + model[k].im * model[k].im;
                 for (size_t lane = 0; lane < AOM_SOLVE_LANES; lane++, b++) {
                     sum += power[lane];
-                    if (links && power[lane] > least) {
-                        join(links, 2 * first, 2 * (2 * b + q) + 1);
-                        join(links, 2 * first + 1, 2 * (2 * b + q));
-                    }
+                    if (links && power[lane] > least)
+                        link_nodes(links, first, 2 * b + q);
                 }
             }
         }
@@ -86,16 +93,16 @@ void aom_solve_find_groups(aom_solve_block *block, size_t span)
             nodes[nodes[i].root].tied |= nodes[i].root % 2 != i % 2;
         }
     }
-    aom_solve_tally tally = {.cross = cross > 0 ? cross / (cross + parallel) : 0};
+    aom_solve_tally *tally = &block->tallies[span];
+    tally->cross = cross > 0 ? cross / (cross + parallel) : 0;
     for (size_t i = 0; i < count; i++) {
         if (!nodes[i].live)
             continue;
-        tally.live++;
-        tally.tied |= nodes[i].tied = nodes[nodes[i].root].tied;
-        tally.unknowns +=
+        tally->live++;
+        tally->tied |= nodes[i].tied = nodes[nodes[i].root].tied;
+        tally->unknowns +=
             (nodes[i].root != i) + (!phase_only && (nodes[i].root != i || !nodes[i].side));
     }
-    block->tallies[span] = tally;
 }
 
 typedef struct overlap {

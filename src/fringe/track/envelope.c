@@ -16,6 +16,11 @@
 #define MOST_POWER 1e8
 
 #define RIVAL_SHARE 0.6 /* another peak with this much of the power leaves the delay in doubt */
+/* A band with a gap always has such peaks. Fringes that are most of the light may have them up to
+ * the share that the true peak keeps between two trial delays. */
+#define GAPPED_SHARE 0.85
+#define CLEAN_SHARE 0.85
+#define GAP 2.0         /* mean spacings */
 #define NEAR_FAVOUR 1.2 /* flagged channels can make peaks equal */
 #define SPIKE_SHARE 0.7
 #define MODELLED_SHARE 0.4 /* of the power that is not noise */
@@ -55,6 +60,7 @@ int aom_band_create(aom_band *band, const aom_tracking *tracking, aom_error *err
     band->lobe = band->range / (double)channels;
     for (size_t c = 0; c < channels; c++) {
         band->turn[c] = 2 * M_PI * (frequencies[c] / band->frequency - 1);
+        band->gapped |= c > 0 && fabs(band->turn[c] - band->turn[c - 1]) > GAP * M_PI / band->range;
         for (size_t d = 0; d < delays; d++)
             sincos(band->turn[c] * delay_at(band, (double)d), &band->sines[c * delays + d],
                    &band->cosines[c * delays + d]);
@@ -146,21 +152,23 @@ AOM_CLONED static void scan(const aom_band *band, const aom_complex *turned, dou
     }
 }
 
-static bool has_rival(const double *power, size_t count, size_t best)
+/* The highest power outside the best peak, as a share of that. */
+static double rival_of(const double *power, size_t count, size_t best)
 {
     size_t first = best, last = best;
     while (first > 0 && power[first - 1] < power[first])
         first--;
     while (last + 1 < count && power[last + 1] < power[last])
         last++;
+    double highest = 0;
     for (size_t d = 0; d < count; d++)
-        if ((d < first || d > last) && power[d] > RIVAL_SHARE * power[best])
-            return true;
-    return false;
+        if ((d < first || d > last) && power[d] > highest)
+            highest = power[d];
+    return highest / power[best];
 }
 
-/* The highest peak within the range about `centre`. False if it is not the only candidate. */
-static bool search(const spectrum *self, double centre, double *delay)
+/* The highest peak within the range about `centre`. Returns its rival's share. */
+static double search(const spectrum *self, double centre, double *delay)
 {
     const aom_band *band = self->band;
     aom_complex turned[AOM_TRACK_MAX_CHANNELS];
@@ -179,10 +187,10 @@ static bool search(const spectrum *self, double centre, double *delay)
     }
     *delay = centre;
     if (best == 0)
-        return false;
+        return 1;
     double left = power[best] - power[best - 1], right = power[best] - power[best + 1];
     *delay += delay_at(band, (double)best + (left - right) / (2 * (left + right)));
-    return !has_rival(power, band->delays, best);
+    return rival_of(power, band->delays, best);
 }
 
 typedef struct fit {
@@ -273,7 +281,7 @@ static aom_envelope measure(const spectrum *self, double expected, aom_envelope_
     const aom_band *band = self->band;
     bool sloped = band->channels > 1;
     double start = expected, freedom = (double)self->count - 2;
-    bool alone = !sloped || search(self, memory->grace > 0 ? expected : 0, &start);
+    double rival = sloped ? search(self, memory->grace > 0 ? expected : 0, &start) : 0;
     fit found = refine(self, start);
     if (found.amplitude == 0)
         return (aom_envelope){0};
@@ -286,6 +294,8 @@ static aom_envelope measure(const spectrum *self, double expected, aom_envelope_
     /* Two wild channels would fit some phase and delay exactly. */
     if (2 * signal < MODELLED_SHARE * (self->power - 4 * (double)self->count * noise))
         return (aom_envelope){0};
+    bool clean = band->gapped && 2 * signal > CLEAN_SHARE * self->power;
+    bool alone = rival <= (clean ? GAPPED_SHARE : RIVAL_SHARE);
     *seen = (sighting){.power = signal / noise, .delay = found.delay, .alone = alone};
     if (memory->grace == 0)
         seen->blatant = freedom > 0 ? signal > FOUND_POWER * with_doubt(scatter / freedom, freedom)

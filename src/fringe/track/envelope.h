@@ -16,6 +16,7 @@ typedef struct aom_band {
     double range, step;                  /* of the delays that are searched */
     double lobe;                         /* half of the way from an envelope's peak to its null */
     double least_variance;
+    bool gapped;             /* two neighbours are much farther apart than most */
     double *cosines, *sines; /* [channel][delay] */
 } aom_band;
 

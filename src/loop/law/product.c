@@ -79,13 +79,3 @@ void aom_product_drop(aom_product *product)
     free(product->result);
     free(product);
 }
-
-bool aom_product_run(const aom_product *product, aom_error *failure)
-{
-    aom_multiplier_begin(product->multiplier, product->prepared);
-    aom_multiplier_feed(product->multiplier, product->columns);
-    if (aom_multiplier_await(product->multiplier, AOM_STAGE_OVER, AOM_NEVER, failure) != 0)
-        return false;
-    aom_multiplier_collect(product->multiplier, product->result);
-    return true;
-}

@@ -30,7 +30,4 @@ int aom_product_create(aom_multiplier *multiplier, const aom_matrix_view *view,
 aom_product *aom_product_hold(aom_product *product);
 void aom_product_drop(aom_product *product);
 
-/* result = matrix x input. False if a device has failed. Fit for a frame's path. */
-bool aom_product_run(const aom_product *product, aom_error *failure);
-
 #endif

@@ -151,7 +151,7 @@ aom_outcome aom_frame_acquire(aom_path *path, const aom_parameters *set, const a
     if (!frame->pixels)
         return AOM_TORN;
     if (!aom_history_predict(path, set))
-        return AOM_DEVICE_FAILED;
+        return aom_path_setback(path);
     bool keep = aom_audience_wants_pixels(path->wiring.audience);
     aom_outcome outcome;
     if (is_for_the_gpu(path, set) && read_in_place(path, set, frame, keep, &outcome))

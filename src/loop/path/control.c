@@ -56,6 +56,9 @@ aom_outcome aom_control_step(aom_path *path, const aom_parameters *set)
     const float *values = set->matrix->result;
     /* Without a projection, the excess is free until the clip. */
     float *modes = set->projection ? set->projection->input : path->mirror.excess;
+    /* A rank was late while the state was being fitted, or unwound. */
+    if (set->state && !set->state->fitted)
+        return AOM_LATE;
     path->stepped = true;
     if (set->state && !aom_filter_modes(set, values, modes))
         return AOM_RESULT_NOT_FINITE;
@@ -64,8 +67,8 @@ aom_outcome aom_control_step(aom_path *path, const aom_parameters *set)
     if (set->projection) {
         if (!set->state)
             memcpy(modes, values, set->modes * sizeof *modes);
-        if (!aom_product_run(set->projection, &path->failure))
-            return AOM_DEVICE_FAILED;
+        if (!aom_path_multiply(path, set->projection))
+            return aom_path_setback(path);
         values = set->projection->result;
     }
     path->extras.bias = find_bias(path, set);
@@ -85,7 +88,7 @@ static bool unwind(aom_path *path, const aom_parameters *set)
         return true;
     }
     memcpy(set->inverse->input, mirror->excess, set->outputs * sizeof(float));
-    if (!aom_product_run(set->inverse, &path->failure))
+    if (!aom_path_multiply(path, set->inverse))
         return false;
     aom_add_to_state(set, set->inverse->result);
     return true;
@@ -104,7 +107,8 @@ bool aom_control_settle(aom_path *path, const aom_parameters *set)
     double *old = state->c;
     state->c = state->next;
     state->next = old;
-    return path->mirror.clipped == 0 || unwind(path, set);
+    state->fitted = path->mirror.clipped == 0 || unwind(path, set);
+    return state->fitted;
 }
 
 static float finite_or_zero(double value)
@@ -120,7 +124,7 @@ bool aom_control_refit(aom_path *path, const aom_parameters *set)
     for (size_t i = 0; i < set->outputs; i++)
         own[i] =
             finite_or_zero((double)held[i] - (set->offset ? set->offset[i] : 0) - extras->added[i]);
-    if (set->inverse && !aom_product_run(set->inverse, &path->failure))
+    if (set->inverse && !aom_path_multiply(path, set->inverse))
         return false;
 
     const float *fitted = set->inverse ? set->inverse->result : own;
@@ -129,7 +133,7 @@ bool aom_control_refit(aom_path *path, const aom_parameters *set)
         set->state->c[k] = fmin(fmax(finite_or_zero(fitted[k]), -set->limit[k]), set->limit[k]);
         modes[k] = (float)set->state->c[k];
     }
-    if (set->projection && !aom_product_run(set->projection, &path->failure))
+    if (set->projection && !aom_path_multiply(path, set->projection))
         return false;
 
     /* What `add` has become since the last command fades in too. */

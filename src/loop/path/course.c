@@ -16,7 +16,7 @@ const char *aom_cause_text(aom_cause cause)
         [AOM_CAUSE_FILTER] = "the filter was added or removed, which reverses the command's sign",
         [AOM_CAUSE_FAULT] = "a device failed",
         [AOM_CAUSE_TRIP_REJECTED] =
-            "tripped: `trip.rejected` frames in a row were rejected or torn",
+            "tripped: `trip.rejected` frames in a row were rejected, torn or late",
         [AOM_CAUSE_TRIP_CLIPPED] = "tripped: more than `trip.clipped` actuators were clipped",
         [AOM_CAUSE_TRIP_FLUX] = "tripped: the flux fell below `trip.flux`",
         [AOM_CAUSE_TRIP_STROKE] = "tripped: a command would have exceeded `trip.stroke`",

@@ -8,7 +8,7 @@
 
 static bool reach(aom_path *path, aom_multiplier *multiplier, aom_stage stage, aom_semptr event)
 {
-    if (aom_multiplier_await(multiplier, stage, AOM_NEVER, &path->failure) != 0)
+    if (!aom_path_await(path, multiplier, stage, true))
         return false;
     aom_sync_announce(path->wiring.sync, &path->record, event);
     return true;
@@ -92,10 +92,11 @@ static aom_outcome answer(aom_path *path, const aom_parameters *set, const aom_f
 {
     uint64_t closings = path->closings;
     aom_outcome outcome = aom_frame_acquire(path, set, frame);
-    if (outcome == AOM_TORN || outcome == AOM_DEVICE_FAILED)
+    if (outcome == AOM_TORN || outcome == AOM_DEVICE_FAILED || outcome == AOM_LATE ||
+        outcome == AOM_STOPPED)
         return outcome;
     if (!multiply(path, set->matrix))
-        return AOM_DEVICE_FAILED;
+        return aom_path_setback(path);
     if (path->readout.guessed)
         aom_readout_correct(path, set);
     if (outcome == AOM_SOUND && !aom_scale_modes(set, set->matrix->result))

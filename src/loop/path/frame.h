@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "loop/path/mirror.h"
 #include "loop/path/path.h"
+#include "multiplier/stages.h"
 
 /* The longest that the thread waits before it looks for errands. */
 #define AOM_ATTENTION (20 * AOM_MS)
@@ -90,12 +91,25 @@ static inline bool aom_path_must_end(const aom_path *path)
            aom_beacon_get(path->wiring.stop) != 0;
 }
 
-/* Those that return a bool are false if a device has failed, unless they say otherwise. */
+/* Of a frame whose multiplication has not come about. */
+static inline aom_outcome aom_path_setback(const aom_path *path)
+{
+    if (path->failure.code != 0)
+        return AOM_DEVICE_FAILED;
+    return aom_beacon_get(path->wiring.stop) ? AOM_STOPPED : AOM_LATE;
+}
+
+/* Those that return a bool are false after such a setback, unless they say otherwise. */
 
 /* frame.c: from semptr1 to semptr5. A frame without pixels was being written at its start. */
 aom_outcome aom_frame_run(aom_path *path, const aom_frame *frame, uint64_t missed);
 
-/* acquire.c: unless the frame is torn or a device has failed, the multiplier then has all of
+/* patience.c. With `may_open`, an operator can open the loop during a long wait. */
+bool aom_path_await(aom_path *path, aom_multiplier *multiplier, aom_stage stage, bool may_open);
+/* result = matrix x input. */
+bool aom_path_multiply(aom_path *path, const aom_product *product);
+
+/* acquire.c: unless the frame is torn or there is a setback, the multiplier then has all of
  * it. */
 aom_outcome aom_frame_acquire(aom_path *path, const aom_parameters *set, const aom_frame *frame);
 
@@ -128,6 +142,8 @@ bool aom_history_predict(aom_path *path, const aom_parameters *set);
 /* steering.c: errands, ramps, and the rules that open a loop. */
 /* Between frames, or at the gate. Returns how long it can wait to be called again. */
 int64_t aom_steering_attend(aom_path *path, bool at_gate);
+/* The same within a multiplication: only a ramp and, if it may, an errand that opens the loop. */
+int64_t aom_steering_bide(aom_path *path, bool may_open);
 void aom_steering_mind_gap(aom_path *path, const aom_parameters *set, int64_t now);
 /* Just before a write. False if the stream has been created anew. */
 bool aom_steering_mind_mirror(aom_path *path, const aom_parameters *set);

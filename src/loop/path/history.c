@@ -41,7 +41,7 @@ bool aom_history_predict(aom_path *path, const aom_parameters *set)
                 *older = command_at(path, (size_t)whole);
     for (size_t i = 0; i < set->outputs; i++)
         set->response->input[i] = (float)((1 - part) * newer[i] + part * older[i]);
-    path->history.ready = set;
     path->readout.ready = NULL;
-    return aom_product_run(set->response, &path->failure);
+    path->history.ready = aom_path_multiply(path, set->response) ? set : NULL;
+    return path->history.ready;
 }

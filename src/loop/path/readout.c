@@ -35,7 +35,7 @@ bool aom_readout_prepare(aom_path *path, const aom_parameters *set)
     for (size_t i = 0; i < matrix->columns; i++)
         matrix->input[i] = (set->calibration.reference ? set->calibration.reference[i] : 0) +
                            (set->response ? set->response->result[i] : 0);
-    if (!aom_product_run(matrix, &path->failure))
+    if (!aom_path_multiply(path, matrix))
         return false;
     memcpy(set->shift, matrix->result, set->modes * sizeof(float));
     path->readout.ready = set;
@@ -137,10 +137,17 @@ static bool take_up(aom_path *path, aom_progress progress, uint64_t count, aom_f
     return true;
 }
 
+/* It is, unless a rank has been late since the last frame. */
+static bool is_prepared(const aom_path *path, const aom_parameters *set)
+{
+    return (!set->response || path->history.ready == set) &&
+           (!set->shift || path->readout.ready == set);
+}
+
 bool aom_readout_await(aom_path *path, uint64_t last, int64_t timeout, aom_frame *frame)
 {
     const aom_ports *ports = path->wiring.ports;
-    bool can_guess = aom_readout_can_guess(path, path->set);
+    bool can_guess = aom_readout_can_guess(path, path->set) && is_prepared(path, path->set);
     for (int64_t deadline = aom_now() + timeout; aom_now() < deadline; aom_relax()) {
         if (aom_stream_wait(ports->input, -1, last, 0, 0, frame) == 0)
             return true;

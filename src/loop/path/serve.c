@@ -30,7 +30,7 @@ static void warm_up(aom_path *path)
     for (size_t i = 0; i < 2 && path->failure.code == 0; i++)
         if (products[i]) {
             memset(products[i]->input, 0, products[i]->columns * sizeof(float));
-            aom_product_run(products[i], &path->failure);
+            aom_path_multiply(path, products[i]);
         }
 }
 

@@ -150,6 +150,12 @@ static void adapt(aom_path *path)
         aom_readout_prepare(path, set);
 }
 
+static void report_errand(aom_path *path)
+{
+    path->errand = NULL;
+    aom_beacon_set(&path->errands_done, aom_beacon_get(&path->errands_done) + 1);
+}
+
 int64_t aom_steering_attend(aom_path *path, bool at_gate)
 {
     int64_t now = aom_now();
@@ -163,11 +169,23 @@ int64_t aom_steering_attend(aom_path *path, bool at_gate)
     if (!at_gate)
         adapt(path);
     int64_t wait = aom_earlier(aom_motion_step(path), AOM_ATTENTION);
-    if (errand) {
-        path->errand = NULL;
-        aom_beacon_set(&path->errands_done, aom_beacon_get(&path->errands_done) + 1);
-    }
+    if (errand)
+        report_errand(path);
     return wait;
+}
+
+int64_t aom_steering_bide(aom_path *path, bool may_open)
+{
+    atomic_store_explicit(&path->wiring.pulses->path, aom_now(), memory_order_relaxed);
+    aom_errand *errand = atomic_load_explicit(&path->errand, memory_order_acquire);
+    if (may_open && errand &&
+        (errand->kind == AOM_ERRAND_OPEN || errand->kind == AOM_ERRAND_ZERO)) {
+        path->errand_result = aom_steering_obey(path, errand);
+        report_errand(path);
+    }
+    if (path->wiring.course->activity == AOM_RAMPING)
+        aom_steering_mind_mirror(path, path->set);
+    return aom_earlier(aom_motion_step(path), AOM_ATTENTION);
 }
 
 static void finish_ramp(aom_path *path)
@@ -198,6 +216,8 @@ static bool must_return(aom_path *path)
 
 void aom_steering_conclude(aom_path *path)
 {
+    if (path->failure.code == 0)
+        aom_multiplier_check(path->set->matrix->multiplier, &path->failure);
     if (path->wiring.course->activity == AOM_PROBING)
         aom_motion_restore(path);
     finish_ramp(path);

@@ -20,7 +20,8 @@ static const char *const outcome_names[AOM_OUTCOMES] = {
 
 static bool is_rejection(int outcome)
 {
-    return outcome != AOM_PUBLISHED && outcome != AOM_TORN && outcome != AOM_OPEN;
+    return outcome != AOM_PUBLISHED && outcome != AOM_TORN && outcome != AOM_OPEN &&
+           outcome != AOM_LATE;
 }
 
 uint64_t aom_tally_rejected(const aom_tally *tally)
@@ -97,7 +98,8 @@ void aom_tally_report(const aom_tally *tally, bool with_flux, json_t *status)
     put_count(status, "frames", published + tally->outcome[AOM_OPEN]);
     put_count(status, "published", published);
     put_count(status, "read_in_place", tally->in_place);
-    put_count(status, "missed", tally->missed);
+    put_count(status, "missed", tally->missed + tally->outcome[AOM_LATE]);
+    put_count(status, "late", tally->outcome[AOM_LATE]);
     put_count(status, "torn", tally->outcome[AOM_TORN]);
     put_count(status, "rejected", aom_tally_rejected(tally));
     put_count(status, "trips", tally->trips);

@@ -7,7 +7,7 @@
 #include "base/histogram.h"
 #include "base/json.h"
 
-#define AOM_OUTCOMES (AOM_TRIPPED + 1)
+#define AOM_OUTCOMES (AOM_LATE + 1)
 
 enum {
     AOM_CALIBRATE,

@@ -67,9 +67,11 @@ static int fit_modes(aom_pokes *pokes, aom_error *error)
     double asked = pokes->amplitude;
     size_t tightest = 0;
     for (size_t i = 0; i < pokes->outputs; i++) {
-        double largest = 0, centre = pokes->centre[i];
+        /* As a double, it crashes the vectoriser of gcc 12 for aarch64. */
+        float largest = 0;
+        double centre = pokes->centre[i];
         for (size_t j = 0; j < pokes->patterns; j++)
-            largest = fmax(largest, fabsf(pokes->shapes[j * pokes->outputs + i]));
+            largest = fmaxf(largest, fabsf(pokes->shapes[j * pokes->outputs + i]));
         double room = fmin(pokes->high[i] - centre, centre - pokes->low[i]);
         if (pokes->high[i] == pokes->low[i] || largest * asked <= room)
             continue;

@@ -135,6 +135,19 @@ void aom_session_advance(aom_session *session)
     session->deadline = aom_later(aom_now(), session->onlooker->timeout);
 }
 
+static int explain_timeout(const aom_session *session, aom_error *error)
+{
+    aom_loop *loop = session->loop;
+    pthread_mutex_lock(&loop->tending);
+    const char *cause = aom_health_hindrance(&loop->health);
+    aom_error_set(error, ETIMEDOUT, "loop \"%s\": no usable frame for %g seconds; %s",
+                  loop->settings.name, (double)session->onlooker->timeout / AOM_SECOND,
+                  cause ? cause
+                        : "is the camera running and lit? For a slower one, raise the timeout");
+    pthread_mutex_unlock(&loop->tending);
+    return ETIMEDOUT;
+}
+
 int aom_session_next(aom_session *session, const aom_slot **slot, aom_error *error)
 {
     const char *name = session->loop->settings.name;
@@ -147,10 +160,7 @@ int aom_session_next(aom_session *session, const aom_slot **slot, aom_error *err
         bool broken = session->tap->broken;
         *slot = aom_tap_peek(session->tap);
         if (aom_now() > session->deadline)
-            return aom_fail(error, ETIMEDOUT,
-                            "loop \"%s\": no usable frame for %g seconds; is the camera running "
-                            "and lit? For a slower one, raise the timeout",
-                            name, (double)session->onlooker->timeout / AOM_SECOND);
+            return explain_timeout(session, error);
         session->holding = *slot;
         if (*slot)
             return 0;

@@ -16,8 +16,8 @@ typedef struct aom_cg_batch {
 
 /* Fills the plan's b and x, and makes its systems new. */
 void aom_cg_batch_gather(const aom_cg_batch *batch, bool warm);
-/* Writes x of each solved system, or of all. EDOM, with none written, if float64 cannot hold one.
- */
+/* Writes x of each solved system, or of all; among ranks, from the operand, which must have all
+ * their points. EDOM, with none written, if float64 cannot hold one. */
 int aom_cg_batch_scatter(const aom_cg_batch *batch, bool all, aom_error *error);
 
 #endif

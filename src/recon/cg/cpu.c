@@ -1,5 +1,6 @@
 /* The conjugate gradient's device on CPU threads, which share out the points. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "engine/cpu/lapack.h"
@@ -19,6 +20,7 @@ struct aom_cg_device {
     aom_team *team;
     size_t pieces, bands; /* pieces do not depend on the number of threads, so neither do sums */
     double *sums;         /* of each piece */
+    double *product;      /* holds q. A matrix-free operator gets room for other ranks' rows too. */
     int code;             /* of a matrix-free operator */
 
     /* What the team is at. */
@@ -42,7 +44,9 @@ static bool allocate(aom_cg_device *self)
     for (size_t slot = 0; slot < plan->history; slot++)
         all &= (work->p[slot] = aom_lines_alloc(plan->a.order, line)) != NULL;
     work->r = aom_lines_alloc(plan->a.order, line);
-    work->q = aom_lines_alloc(plan->a.order, line);
+    bool whole = plan->a.form == AOM_CG_MATRIX_FREE;
+    self->product = aom_lines_alloc(whole ? plan->reach : plan->a.order, line);
+    work->q = self->product && whole ? self->product + plan->lead * plan->width : self->product;
     work->alphas = aom_lines_alloc(plan->history, line);
     work->betas = aom_lines_alloc(1, line);
     self->sums = aom_lines_alloc(self->pieces * AOM_CG_MOST_SUMS, line);
@@ -59,7 +63,7 @@ static int open_cpu(int threads, const aom_cg_plan *plan, aom_cg_device **device
     bool dense = plan->a.form == AOM_CG_DENSE;
     self->work.plan = plan;
     self->pieces = count_parts(order, values / PIECE, AOM_CG_MOST_PIECES);
-    self->bands = dense ? count_parts(order, order * values / BAND, most) : 0;
+    self->bands = dense ? count_parts(order, plan->reach * values / BAND, most) : 0;
     if (allocate(self))
         self->team = aom_team_create(
             aom_min_size(most, self->pieces > self->bands ? self->pieces : self->bands));
@@ -74,7 +78,7 @@ static void close_cpu(aom_cg_device *self)
     for (size_t slot = 0; slot < AOM_CG_MOST_HISTORY; slot++)
         free(self->work.p[slot]);
     free(self->work.r);
-    free(self->work.q);
+    free(self->product);
     free(self->work.alphas);
     free(self->work.betas);
     free(self->sums);
@@ -109,7 +113,7 @@ static void multiply_band(void *context, size_t band)
     const aom_cg_plan *plan = self->work.plan;
     size_t first = plan->a.order * band / self->bands;
     int rows = (int)(plan->a.order * (band + 1) / self->bands - first);
-    int order = (int)plan->a.order, stride = (int)plan->a.stride, width = (int)plan->width;
+    int order = (int)plan->reach, stride = (int)plan->a.stride, width = (int)plan->width;
     const double *a = plan->a.values + first * plan->a.stride;
     double *q = self->work.q + first * plan->width;
     if (width == 1)
@@ -125,12 +129,13 @@ static void multiply_band(void *context, size_t band)
 static void multiply_unfused(aom_cg_device *self, const double *factor)
 {
     const aom_cg_plan *plan = self->work.plan;
+    factor = aom_cg_operand(plan, factor);
     if (plan->a.form == AOM_CG_DENSE) {
         self->factor = factor;
         self->blas.set_threads(1);
         aom_team_run(self->team, self->bands, multiply_band, self);
     } else if (plan->a.form == AOM_CG_MATRIX_FREE && self->code == 0) {
-        self->code = plan->a.apply(plan->a.context, factor, self->work.q, plan->width);
+        self->code = plan->a.apply(plan->a.context, factor, self->product, plan->width);
     }
 }
 
@@ -163,22 +168,41 @@ static void update_x(aom_cg_device *self, size_t slots)
     take_step(self, AOM_CG_UPDATE_X, slots);
 }
 
+/* `totals` may be the first piece's sums. */
+static void total(aom_cg_device *self, aom_cg_stage stage, double *totals)
+{
+    size_t width = self->work.plan->width, count = (size_t)AOM_CG_SUM_COUNT(stage) * width;
+    memmove(totals, self->sums, count * sizeof *totals);
+    for (size_t piece = 1; piece < self->pieces; piece++)
+        for (size_t k = 0; k < count; k++)
+            totals[k] += self->sums[piece * AOM_CG_MOST_SUMS * width + k];
+}
+
+static double *factors_after(const aom_cg_work *work, aom_cg_stage stage, size_t slot)
+{
+    return stage == AOM_CG_AFTER_PART1 ? work->alphas + slot * work->plan->width : work->betas;
+}
+
 static void reduce(aom_cg_device *self, aom_cg_stage stage, size_t slot)
 {
     if (self->code != 0)
         return;
-    const aom_cg_work *work = &self->work;
-    size_t width = work->plan->width, count = (size_t)AOM_CG_SUM_COUNT(stage) * width;
-    double *totals = self->sums;
-    for (size_t piece = 1; piece < self->pieces; piece++)
-        for (size_t k = 0; k < count; k++)
-            totals[k] += self->sums[piece * AOM_CG_MOST_SUMS * width + k];
+    total(self, stage, self->sums);
+    aom_cg_advance_all(self->work.plan, stage, self->sums, factors_after(&self->work, stage, slot));
+}
 
-    double *factors = stage == AOM_CG_AFTER_PART1 ? work->alphas + slot * width : work->betas;
-    for (size_t s = 0; s < width; s++) {
-        double sums[AOM_CG_MOST_SUMS] = {totals[s], totals[width + s], totals[2 * width + s]};
-        factors[s] = aom_cg_advance(&work->plan->systems[s], stage, sums, work->plan->limits);
-    }
+static void steer(aom_cg_device *self, aom_cg_stage stage, size_t slot, const double *factors)
+{
+    memcpy(factors_after(&self->work, stage, slot), factors,
+           self->work.plan->width * sizeof *factors);
+}
+
+static void offer(aom_cg_device *self, size_t slot)
+{
+    const aom_cg_plan *plan = self->work.plan;
+    memcpy(plan->operand + plan->lead * plan->width,
+           slot == AOM_CG_X ? plan->x : self->work.p[slot],
+           plan->a.order * plan->width * sizeof(double));
 }
 
 const aom_cg_ops aom_cpu_cg = {
@@ -191,4 +215,7 @@ const aom_cg_ops aom_cpu_cg = {
     .part2 = part2,
     .update_x = update_x,
     .reduce = reduce,
+    .total = total,
+    .steer = steer,
+    .offer = offer,
 };

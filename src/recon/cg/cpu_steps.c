@@ -73,9 +73,10 @@ AOM_INLINED void update_p(const aom_cg_work *work, size_t slot, span at)
 AOM_INLINED void part1(const aom_cg_work *work, size_t slot, span at, double *restrict qp)
 {
     const aom_cg_plan *plan = work->plan;
+    const double *operand = aom_cg_operand(plan, work->p[slot]);
     for (size_t i = at.first; i < at.end; i++) {
         if (plan->a.form == AOM_CG_SPARSE)
-            multiply_row(&plan->a, i, at.width, work->p[slot], work->q);
+            multiply_row(&plan->a, i, at.width, operand, work->q);
         const double *p = work->p[slot] + i * at.width, *q = work->q + i * at.width;
         double weight = factor_at(plan->weights, i);
         for (size_t s = 0; s < at.width; s++)
@@ -119,7 +120,8 @@ AOM_INLINED void take(const aom_cg_work *work, aom_cg_step step, size_t slot, sp
     switch (step) {
     case AOM_CG_MULTIPLY:
         for (size_t i = at.first; i < at.end; i++)
-            multiply_row(&work->plan->a, i, at.width, work->plan->x, work->q);
+            multiply_row(&work->plan->a, i, at.width, aom_cg_operand(work->plan, work->plan->x),
+                         work->q);
         break;
     case AOM_CG_RESIDUAL:
         residual(work, at, sums, sums + at.width, sums + 2 * at.width);

@@ -24,4 +24,10 @@ typedef struct aom_cg_work {
 void aom_cg_cpu_step(const aom_cg_work *work, aom_cg_step step, size_t slot, size_t first,
                      size_t end, double *sums);
 
+/* What A multiplies, for its rows of the product with `own`. */
+static inline const double *aom_cg_operand(const aom_cg_plan *plan, const double *own)
+{
+    return plan->operand ? plan->operand : own;
+}
+
 #endif

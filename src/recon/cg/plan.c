@@ -68,11 +68,21 @@ aom_cg_bytes aom_cg_memory(const aom_compute *compute, aom_cg_form form, size_t 
     const appetite *device = appetite_for(compute, form);
     double matrix = operator_bytes(form, order, entries);
     double width = (double)choose_width(device, matrix, order, systems, options);
-    double history = (double)history_of(options), points = (double)order * sizeof(double);
+    double ranks = aom_party_count(aom_compute_party(compute)),
+           whole = (double)order * sizeof(double);
+    double history = (double)history_of(options),
+           points = ceil((double)order / ranks) * sizeof(double);
     double sums = fmin((double)order / 8 + 1, AOM_CG_MOST_PIECES) * AOM_CG_MOST_SUMS;
     /* b and x, the weights, the preconditioner and the scalars; then what only a device has. */
-    double plan = (2 * width + 2) * points + width * (sizeof(aom_cg_system) + 2 * sizeof(double));
+    double plan =
+        2 * width * points + 2 * whole + width * (sizeof(aom_cg_system) + 2 * sizeof(double));
     double work = width * ((history + 2) * points + (history + 1 + sums) * sizeof(double));
+    if (ranks > 1) {
+        /* The operand; at worst as much again of parcels or a product; and renumbered columns. */
+        plan += 2 * width * whole + (double)entries * sizeof(uint32_t) +
+                (form == AOM_CG_SPARSE ? whole : 0);
+        matrix = form == AOM_CG_DENSE ? matrix * points / whole : matrix;
+    }
     if (device != &gpu)
         return (aom_cg_bytes){plan + work + device->overhead, 0};
     /* A sparse A's indices are rewritten on their way. */
@@ -114,7 +124,7 @@ static int take_operator(aom_cg_plan *plan, aom_compute *compute, bool jacobi, a
     return 0;
 }
 
-static int allocate_batch(aom_cg_plan *plan, aom_error *error)
+int aom_cg_plan_allocate(aom_cg_plan *plan, aom_error *error)
 {
     plan->b = aom_lines_alloc(plan->a.order, plan->width * sizeof(double));
     plan->x = aom_lines_alloc(plan->a.order, plan->width * sizeof(double));
@@ -125,7 +135,8 @@ static int allocate_batch(aom_cg_plan *plan, aom_error *error)
 int aom_cg_plan_make(aom_cg_plan *plan, aom_compute *compute, const aom_cg_problem *problem,
                      const aom_cg_options *options, aom_error *error)
 {
-    *plan = (aom_cg_plan){.a = problem->a, .history = history_of(options)};
+    *plan =
+        (aom_cg_plan){.a = problem->a, .reach = problem->a.order, .history = history_of(options)};
     int code = aom_cg_check_shape(compute, problem, options, error);
     if (code != 0)
         return code;
@@ -147,9 +158,7 @@ int aom_cg_plan_make(aom_cg_plan *plan, aom_compute *compute, const aom_cg_probl
         code = aom_cg_check_vectors(problem, options->warm, error);
     if (code == 0)
         code = gather_weights(plan, problem, error);
-    if (code == 0)
-        code = take_operator(plan, compute, options->jacobi, error);
-    return code != 0 ? code : allocate_batch(plan, error);
+    return code != 0 ? code : take_operator(plan, compute, options->jacobi, error);
 }
 
 void aom_cg_plan_free(aom_cg_plan *plan)

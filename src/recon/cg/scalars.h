@@ -7,11 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#ifdef __CUDACC__
-#define AOM_CG_SHARED static inline __host__ __device__
-#else
-#define AOM_CG_SHARED static inline
-#endif
+#include "base/anywhere.h"
 
 /* How often a system goes on from its recomputed residual, when rounding has parted that from the
  * recurrence's. More would not get past what float64 can reach. */
@@ -54,7 +50,7 @@ typedef struct aom_cg_limits {
     size_t most_iterations;
 } aom_cg_limits;
 
-AOM_CG_SHARED double aom_cg_alpha(aom_cg_system *system, double curvature)
+AOM_ANYWHERE double aom_cg_alpha(aom_cg_system *system, double curvature)
 {
     if (system->status != AOM_CG_RUNNING)
         return 0;
@@ -64,7 +60,7 @@ AOM_CG_SHARED double aom_cg_alpha(aom_cg_system *system, double curvature)
     return 0;
 }
 
-AOM_CG_SHARED double aom_cg_beta(aom_cg_system *system, const double *sums, aom_cg_limits limits)
+AOM_ANYWHERE double aom_cg_beta(aom_cg_system *system, const double *sums, aom_cg_limits limits)
 {
     if (system->status != AOM_CG_RUNNING)
         return 0;
@@ -81,7 +77,7 @@ AOM_CG_SHARED double aom_cg_beta(aom_cg_system *system, const double *sums, aom_
 }
 
 /* Only a recomputed residual starts a system or finishes it. */
-AOM_CG_SHARED void aom_cg_judge(aom_cg_system *system, const double *sums, aom_cg_limits limits)
+AOM_ANYWHERE void aom_cg_judge(aom_cg_system *system, const double *sums, aom_cg_limits limits)
 {
     system->rho = sums[1];
     system->norm = sqrt(sums[2]);
@@ -101,8 +97,8 @@ AOM_CG_SHARED void aom_cg_judge(aom_cg_system *system, const double *sums, aom_c
 
 /* Takes a stage's totals, and gives the next step's factor: alpha after part1, and otherwise beta.
  */
-AOM_CG_SHARED double aom_cg_advance(aom_cg_system *system, aom_cg_stage stage, const double *sums,
-                                    aom_cg_limits limits)
+AOM_ANYWHERE double aom_cg_advance(aom_cg_system *system, aom_cg_stage stage, const double *sums,
+                                   aom_cg_limits limits)
 {
     for (int i = 0; i < AOM_CG_SUM_COUNT(stage) && i < AOM_CG_MOST_SUMS; i++)
         if (!(fabs(sums[i]) <= DBL_MAX) && system->status != AOM_CG_INDEFINITE)

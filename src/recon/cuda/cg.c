@@ -1,4 +1,5 @@
-/* The conjugate gradient's device on a GPU. Its scalars never leave it, except to be looked at. */
+/* The conjugate gradient's device on a GPU. Its scalars never leave it, except to be looked at,
+ * unless ranks share the work. */
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -37,6 +38,13 @@ static void enter(aom_cg_device *self)
     TRY(self, cudaSetDevice(self->gpu), "cannot open the GPU");
 }
 
+/* Ranks look after every iteration. */
+static void enter_if_shared(aom_cg_device *self)
+{
+    if (self->plan->operand)
+        enter(self);
+}
+
 static size_t vector_size(const aom_cg_plan *plan)
 {
     return plan->a.order * plan->width;
@@ -49,11 +57,11 @@ static size_t count_entries(const aom_cg_operator *a)
 }
 
 /* Reading A is most of a sparse iteration, and short offsets save a sixth of that. */
-static bool is_narrow(const aom_cg_operator *a)
+static bool is_narrow(const aom_cg_operator *a, size_t lead)
 {
     for (size_t i = 0; a->form == AOM_CG_SPARSE && i < a->order; i++)
-        if (i - a->columns[a->starts[i]] > INT16_MAX ||
-            a->columns[a->starts[i + 1] - 1] - i > INT16_MAX)
+        if (lead + i - a->columns[a->starts[i]] > INT16_MAX ||
+            a->columns[a->starts[i + 1] - 1] - (lead + i) > INT16_MAX)
             return false;
     return a->form == AOM_CG_SPARSE;
 }
@@ -80,7 +88,8 @@ static size_t lay_out(aom_cg_device *self)
     size_t line = plan->width * sizeof(double);
     size_t pieces = v->product.pieces > v->vectors.pieces ? v->product.pieces : v->vectors.pieces;
     char *memory = self->memory;
-    v->values = carve(memory, &used, (entries > 0 ? entries : order * order) * sizeof(double));
+    v->values =
+        carve(memory, &used, (entries > 0 ? entries : order * plan->reach) * sizeof(double));
     v->starts = carve(memory, &used, entries > 0 ? (order + 1) * sizeof(uint32_t) : 0);
     v->offsets = carve(memory, &used, offset_bytes(self));
     v->weights = carve(memory, &used, plan->weights ? order * sizeof(double) : 0);
@@ -94,6 +103,8 @@ static size_t lay_out(aom_cg_device *self)
     v->betas = carve(memory, &used, line);
     v->sums = carve(memory, &used, AOM_CG_MOST_SUMS * pieces * line);
     v->systems = carve(memory, &used, plan->width * sizeof(aom_cg_system));
+    v->operand = carve(memory, &used, plan->operand ? plan->reach * line : 0);
+    v->totals = carve(memory, &used, plan->operand ? AOM_CG_MOST_SUMS * line : 0);
     return used;
 }
 
@@ -102,20 +113,26 @@ static void wait_for_gpu(aom_cg_device *self)
     TRY(self, cudaStreamSynchronize(self->stream), "the GPU failed");
 }
 
+static void enqueue_copy(aom_cg_device *self, void *to, const void *from, size_t bytes)
+{
+    if (bytes > 0)
+        TRY(self, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, self->stream),
+            "cannot copy to or from the GPU");
+}
+
 /* Is done when it returns. */
 static void copy(aom_cg_device *self, void *to, const void *from, size_t bytes)
 {
-    TRY(self, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, self->stream),
-        "cannot copy to or from the GPU");
+    enqueue_copy(self, to, from, bytes);
     wait_for_gpu(self);
 }
 
 static void take_dense(aom_cg_device *self, const aom_cg_operator *a)
 {
-    size_t row = a->order * sizeof(double);
+    size_t row = self->plan->reach * sizeof(double);
     TRY_BLAS(self, cublasCreate(&self->blas), "start");
     TRY_BLAS(self, cublasSetStream(self->blas, self->stream), "start");
-    if (a->stride == a->order)
+    if (a->stride == self->plan->reach)
         copy(self, self->arrays.values, a->values, a->order * row);
     else
         TRY(self,
@@ -137,7 +154,7 @@ static void take_sparse(aom_cg_device *self, const aom_cg_operator *a)
     for (size_t i = 0; i < a->order; i++) {
         starts[i + 1] = (uint32_t)a->starts[i + 1];
         for (size_t k = a->starts[i]; k < a->starts[i + 1]; k++) {
-            int32_t offset = (int32_t)a->columns[k] - (int32_t)i;
+            int32_t offset = (int32_t)a->columns[k] - (int32_t)(self->plan->lead + i);
             if (self->arrays.narrow)
                 ((int16_t *)offsets)[k] = (int16_t)offset;
             else
@@ -166,7 +183,8 @@ static int open_gpu(int gpu, const aom_cg_plan *plan, aom_cg_device **device, ao
     self->gpu = gpu;
     self->arrays = (aom_cg_arrays){.order = (unsigned)plan->a.order,
                                    .width = (unsigned)plan->width,
-                                   .narrow = is_narrow(&plan->a)};
+                                   .lead = (unsigned)plan->lead,
+                                   .narrow = is_narrow(&plan->a, plan->lead)};
     aom_cg_choose_cuts(&self->arrays, count_entries(&plan->a));
     size_t bytes = lay_out(self);
     enter(self);
@@ -205,8 +223,8 @@ static void close_gpu(aom_cg_device *self)
 
 static int look(aom_cg_device *self, aom_error *error)
 {
-    copy(self, self->plan->systems, self->arrays.systems,
-         self->plan->width * sizeof(aom_cg_system));
+    size_t systems = self->plan->operand ? 0 : self->plan->width;
+    copy(self, self->plan->systems, self->arrays.systems, systems * sizeof(aom_cg_system));
     return outcome(self, error);
 }
 
@@ -242,16 +260,17 @@ static void multiply_dense(aom_cg_device *self, const double *factor)
 {
     static const double one = 1, zero = 0;
     const aom_cg_arrays *v = &self->arrays;
-    int order = (int)v->order, width = (int)v->width;
+    int order = (int)v->order, reach = (int)self->plan->reach, width = (int)v->width;
+    factor = v->operand ? v->operand : factor;
     if (self->blas && width == 1)
         TRY_BLAS(self,
-                 cublasDgemv(self->blas, CUBLAS_OP_T, order, order, &one, v->values, order, factor,
+                 cublasDgemv(self->blas, CUBLAS_OP_T, reach, order, &one, v->values, reach, factor,
                              1, &zero, v->q, 1),
                  "gemv");
     else if (self->blas)
         TRY_BLAS(self,
-                 cublasDgemm(self->blas, CUBLAS_OP_N, CUBLAS_OP_N, width, order, order, &one,
-                             factor, width, v->values, order, &zero, v->q, width),
+                 cublasDgemm(self->blas, CUBLAS_OP_N, CUBLAS_OP_N, width, order, reach, &one,
+                             factor, width, v->values, reach, &zero, v->q, width),
                  "gemm");
 }
 
@@ -264,6 +283,7 @@ static void residual(aom_cg_device *self)
 
 static void update_p(aom_cg_device *self, size_t slot)
 {
+    enter_if_shared(self);
     const double *previous = direction(self, aom_cg_slot_before(self->plan, slot));
     LAUNCH(self, aom_launch_update_p(turn(self), direction(self, slot), previous, self->stream));
 }
@@ -281,12 +301,58 @@ static void part2(aom_cg_device *self, size_t slot)
 
 static void update_x(aom_cg_device *self, size_t slots)
 {
+    enter_if_shared(self);
     LAUNCH(self, aom_launch_update_x(turn(self), slots, self->stream));
 }
 
 static void reduce(aom_cg_device *self, aom_cg_stage stage, size_t slot)
 {
     LAUNCH(self, aom_launch_reduce(&self->arrays, stage, slot, self->plan->limits, self->stream));
+}
+
+static void total(aom_cg_device *self, aom_cg_stage stage, double *totals)
+{
+    reduce(self, stage, 0);
+    copy(self, totals, self->arrays.totals,
+         (size_t)AOM_CG_SUM_COUNT(stage) * self->plan->width * sizeof *totals);
+}
+
+/* The factors are next written after `total` has waited for this copy. */
+static void steer(aom_cg_device *self, aom_cg_stage stage, size_t slot, const double *factors)
+{
+    const aom_cg_arrays *v = &self->arrays;
+    enqueue_copy(self, stage == AOM_CG_AFTER_PART1 ? v->alphas + slot * v->width : v->betas,
+                 factors, v->width * sizeof *factors);
+}
+
+/* Points from `first` to before `end`, which have the same places on both sides. */
+static void enqueue_points(aom_cg_device *self, double *to, const double *from, size_t first,
+                           size_t end)
+{
+    size_t width = self->plan->width;
+    enqueue_copy(self, to + first * width, from + first * width,
+                 (end - first) * width * sizeof *to);
+}
+
+static void offer(aom_cg_device *self, size_t slot)
+{
+    const aom_cg_plan *plan = self->plan;
+    const double *own = slot == AOM_CG_X ? self->arrays.x : direction(self, slot);
+    size_t lead = plan->lead * plan->width;
+    enter(self);
+    enqueue_points(self, self->arrays.operand + lead, own, 0, plan->a.order);
+    enqueue_points(self, plan->operand + lead, own, 0, aom_min_size(plan->head, plan->tail));
+    enqueue_points(self, plan->operand + lead, own, plan->tail, plan->a.order);
+    wait_for_gpu(self);
+}
+
+/* The same holds for the operand as for the factors. */
+static void accept_points(aom_cg_device *self)
+{
+    const aom_cg_plan *plan = self->plan;
+    enqueue_points(self, self->arrays.operand, plan->operand, 0, plan->lead);
+    enqueue_points(self, self->arrays.operand, plan->operand, plan->lead + plan->a.order,
+                   plan->reach);
 }
 
 /* Launching a sparse round's kernels one by one can take longer than running them. A dense round
@@ -327,6 +393,10 @@ AOM_API const aom_cg_ops aom_cuda_cg = {
     .part2 = part2,
     .update_x = update_x,
     .reduce = reduce,
+    .total = total,
+    .steer = steer,
+    .offer = offer,
+    .accept = accept_points,
     .load = load,
     .store = store,
     .record = record,

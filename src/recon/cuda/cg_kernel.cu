@@ -71,7 +71,7 @@ static __device__ __forceinline__ double multiply_row(const aom_cg_arrays &v, un
 #pragma unroll
         for (unsigned k = 0; k < DEPTH; k++) {
             unsigned entry = first + k * lanes;
-            columns[k] = i + (entry < end ? offsets[entry] : 0);
+            columns[k] = v.lead + i + (entry < end ? offsets[entry] : 0);
             values[k] = entry < end ? v.values[entry] : 0;
         }
 #pragma unroll
@@ -96,7 +96,7 @@ static __global__ void __launch_bounds__(THREADS) part1_sparse(aom_cg_arrays v, 
         q = add_lanes(q, cut.tile, cut.tile * cut.lanes);
         if (real && lane == 0) {
             size_t e = (size_t)i * v.width + at.system;
-            sums[0] += factor_at(v.weights, i) * q * p[e];
+            sums[0] += factor_at(v.weights, i) * q * p[e + (size_t)v.lead * v.width];
             v.q[e] = q;
         }
     }
@@ -153,6 +153,12 @@ static __global__ void __launch_bounds__(THREADS)
     add_block(sums, 1);
     if (threadIdx.x != 0)
         return;
+    if (v.totals) {
+#pragma unroll
+        for (unsigned k = 0; k < COUNT; k++)
+            v.totals[k * v.width + system] = sums[k];
+        return;
+    }
     double totals[AOM_CG_MOST_SUMS] = {};
 #pragma unroll
     for (unsigned k = 0; k < COUNT; k++)
@@ -193,10 +199,11 @@ static unsigned blocks(const aom_cg_cut &cut)
 
 cudaError_t aom_launch_part1(const aom_cg_arrays *v, const double *p, cudaStream_t stream)
 {
+    const double *operand = v->operand ? v->operand : p;
     if (v->narrow)
-        part1_sparse<int16_t><<<blocks(v->product), THREADS, 0, stream>>>(*v, p);
+        part1_sparse<int16_t><<<blocks(v->product), THREADS, 0, stream>>>(*v, operand);
     else if (v->starts)
-        part1_sparse<int32_t><<<blocks(v->product), THREADS, 0, stream>>>(*v, p);
+        part1_sparse<int32_t><<<blocks(v->product), THREADS, 0, stream>>>(*v, operand);
     else
         part1_dense<<<blocks(v->vectors), THREADS, 0, stream>>>(*v, p);
     return cudaGetLastError();

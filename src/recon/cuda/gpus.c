@@ -2,7 +2,7 @@
 
 #include <aomatmul/version.h>
 
-#include "engine/cuda/check.h"
+#include "recon/cuda/workspace.h"
 
 static int count(int *gpus, aom_error *error)
 {
@@ -18,4 +18,10 @@ static int free_memory(int gpu, size_t *bytes, aom_error *error)
     return aom_cuda_check(status, "cannot open the GPU", error);
 }
 
-AOM_API const aom_gpus_table aom_cuda_gpus = {AOM_VERSION, count, free_memory};
+static size_t workspace_bytes(const aom_workspace *workspace, bool host)
+{
+    return host ? workspace->host.bytes : workspace->lasting.bytes + workspace->passing.bytes;
+}
+
+AOM_API const aom_gpus_table aom_cuda_gpus = {
+    AOM_VERSION, count, free_memory, aom_workspace_open, aom_workspace_close, workspace_bytes};

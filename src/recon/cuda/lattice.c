@@ -3,22 +3,17 @@
 
 #include <aomatmul/lattice.cuh>
 
-#include "engine/cuda/check.h"
 #include "recon/cuda/lattice_kernel.h"
+#include "recon/cuda/workspace.h"
 #include "recon/lattice/pass.h"
 
 /* In a few dimensions, this holds a strip for every block that a large GPU runs at once. */
 #define MAX_STRIP_BYTES ((size_t)256 << 20)
 
-typedef struct buffer {
-    void *at;
-    size_t bytes;
-} buffer;
-
 struct aom_lattice_gpu {
     int device;
     cudaStream_t stream;
-    buffer data, members, sums, strips;
+    aom_buffer data, members, sums, strips;
     size_t room; /* strips of the present pass that are laid out at once */
 };
 
@@ -50,34 +45,19 @@ static int open_gpu(int device, aom_lattice_gpu **gpu, aom_error *error)
 static void close_gpu(aom_lattice_gpu *self)
 {
     if (enter(self, NULL) == 0 && self->stream) {
-        cudaFree(self->data.at);
-        cudaFree(self->members.at);
-        cudaFree(self->sums.at);
-        cudaFree(self->strips.at);
+        aom_buffer_free(&self->data);
+        aom_buffer_free(&self->members);
+        aom_buffer_free(&self->sums);
+        aom_buffer_free(&self->strips);
         cudaStreamDestroy(self->stream);
     }
     free(self);
 }
 
-/* The contents may be lost. */
-static int reserve(buffer *self, size_t bytes, aom_error *error)
-{
-    if (bytes <= self->bytes)
-        return 0;
-    cudaError_t status = cudaFree(self->at);
-    *self = (buffer){0};
-    void *at = NULL;
-    if (status == cudaSuccess)
-        status = cudaMalloc(&at, bytes);
-    if (status == cudaSuccess)
-        *self = (buffer){at, bytes};
-    return aom_cuda_check(status, "cannot allocate GPU memory", error);
-}
-
-static int upload(aom_lattice_gpu *self, buffer *to, const void *from, size_t bytes,
+static int upload(aom_lattice_gpu *self, aom_buffer *to, const void *from, size_t bytes,
                   aom_error *error)
 {
-    int code = reserve(to, bytes, error);
+    int code = aom_buffer_reserve(to, bytes, error);
     if (code != 0 || bytes == 0)
         return code;
     return aom_cuda_check(
@@ -122,9 +102,9 @@ static int begin(aom_lattice_gpu *self, const aom_pass *pass, aom_error *error)
     int code = enter(self, error);
     if (code != 0)
         return code;
-    code = reserve(&self->strips, self->room * bytes, error);
+    code = aom_buffer_reserve(&self->strips, self->room * bytes, error);
     if (code == 0)
-        code = reserve(&self->sums, AOM_PASS_MAX_PAIRS * sizeof *pass->sums, error);
+        code = aom_buffer_reserve(&self->sums, AOM_PASS_MAX_PAIRS * sizeof *pass->sums, error);
     if (code == 0)
         code = upload(self, &self->members, pass->members,
                       pass->member_count * sizeof *pass->members, error);

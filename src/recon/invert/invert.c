@@ -91,6 +91,14 @@ static int open_room(aom_invert_job *job, aom_error *error)
     return aom_algebra_open(job->compute, &job->algebra, error);
 }
 
+static int compare_ranks(aom_invert_job *job, aom_error *error)
+{
+    return job->party
+               ? aom_party_agree(job->party, 0, "the responses, the other operands or the options",
+                                 aom_invert_digest(job), error)
+               : 0;
+}
+
 int aom_invert(aom_compute *compute, const aom_invert_problem *problem,
                const aom_invert_options *options, aom_inversion *result, aom_error *error)
 {
@@ -99,12 +107,14 @@ int aom_invert(aom_compute *compute, const aom_invert_problem *problem,
                           .problem = problem,
                           .options = options ? *options : (aom_invert_options){0},
                           .result = result};
+    job.party = job.options.method == AOM_INVERT_CG ? aom_compute_party(compute) : NULL;
+    aom_party_begin(job.party);
     int code = check_options(problem, &job.options, error);
     if (job.options.dead == 0)
         job.options.dead = DEAD;
     int (*const steps[])(aom_invert_job *, aom_error *) = {
-        aom_invert_read,  aom_invert_select, open_room,
-        aom_invert_build, aom_invert_solve,  aom_invert_deliver,
+        aom_invert_read,  compare_ranks,    aom_invert_select,  open_room,
+        aom_invert_build, aom_invert_solve, aom_invert_deliver,
     };
     for (size_t i = 0; code == 0 && i < sizeof steps / sizeof *steps; i++)
         code = steps[i](&job, error);
@@ -112,6 +122,7 @@ int aom_invert(aom_compute *compute, const aom_invert_problem *problem,
     aom_invert_forget(&job);
     free(job.buffer);
     free(job.values);
+    code = aom_party_end(job.party, code, error);
     if (code != 0)
         aom_inversion_free(result);
     return code;

@@ -3,7 +3,9 @@
 
 #include <aomatmul/cg.h>
 
+#include "base/hash.h"
 #include "recon/invert/job.h"
+#include "recon/party/transfer.h"
 
 /* A matrix with a smaller share of its entries set is quicker in compressed rows. */
 #define SPARSE 0.05
@@ -119,6 +121,41 @@ static int run(aom_invert_job *job, double *values, size_t order, const double *
     return code;
 }
 
+static int adopt_matrix(aom_invert_job *job, aom_dense matrix, aom_error *error)
+{
+    size_t count = matrix.rows * matrix.columns;
+    if (count == 0)
+        return 0;
+    double *values = malloc(count * sizeof *values);
+    if (!values)
+        return aom_fail_memory(error);
+    aom_dense_get(job->algebra, values, matrix);
+    int code = aom_party_meet(job->party, aom_algebra_status(job->algebra, error), error);
+    if (code == 0)
+        code = aom_party_spread(job->party, 0, values, count * sizeof *values, error);
+    if (code == 0)
+        aom_dense_put(job->algebra, matrix, values);
+    free(values);
+    return code;
+}
+
+/* Hosts round in their own ways, and may even choose other coordinates for a subspace. So all take
+ * rank 0's equations, and whatever else is in its coordinates. */
+static int adopt_equations(aom_invert_job *job, double *values, size_t order, double *b, double *x,
+                           aom_error *error)
+{
+    size_t vectors = order * job->slopes.count;
+    uint64_t sizes = AOM_HASH_COUNTS(0, order, vectors, job->subspace.rows, job->vectors.rows);
+    int code = aom_party_agree(job->party, 0, "which unknowns are left", sizes, error);
+    double *const arrays[] = {values, b, x};
+    const size_t counts[] = {order * order, vectors, x != b ? vectors : 0};
+    for (size_t i = 0; code == 0 && i < sizeof counts / sizeof *counts; i++)
+        code = aom_party_spread(job->party, 0, arrays[i], counts[i] * sizeof(double), error);
+    if (code == 0)
+        code = adopt_matrix(job, job->subspace, error);
+    return code != 0 ? code : adopt_matrix(job, job->vectors, error);
+}
+
 int aom_invert_iterate(aom_invert_job *job, aom_dense normal, aom_error *error)
 {
     aom_algebra *algebra = job->algebra;
@@ -135,6 +172,8 @@ int aom_invert_iterate(aom_invert_job *job, aom_dense normal, aom_error *error)
         aom_dense_free(algebra, &job->a);
         code = warm ? fetch_start(job, x, error) : aom_algebra_status(algebra, error);
     }
+    if (code == 0 && job->party)
+        code = adopt_equations(job, values, order, b, x, error);
     if (code == 0)
         code = run(job, values, order, b, x, error);
     free(values);

@@ -26,6 +26,7 @@ typedef struct aom_invert_part {
 
 typedef struct aom_invert_job {
     aom_compute *compute;
+    aom_party *party; /* NULL unless ranks share the method */
     const aom_invert_problem *problem;
     aom_invert_options options;
     aom_inversion *result;
@@ -54,6 +55,8 @@ static inline size_t aom_invert_freedom(const aom_invert_part *part)
     return part->basis.count > 0 ? part->basis.count : part->actuators;
 }
 
+/* Of all that the caller has given, once it has been checked. */
+uint64_t aom_invert_digest(const aom_invert_job *job);
 /* Checks the operands, and finds how each is to be read. */
 int aom_invert_read(aom_invert_job *job, aom_error *error);
 /* Picks what is used. What it allocates is freed by aom_invert_forget. */

@@ -2,9 +2,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/error.h"
+#include "base/hash.h"
+#include "recon/compute.h"
 #include "recon/lattice/lattice.h"
 #include "recon/lattice/refine.h"
+#include "recon/party/transfer.h"
 
 /* A member that has not finished. */
 typedef struct task {
@@ -18,6 +20,7 @@ typedef struct task {
 
 typedef struct job {
     aom_lattice *lattice;
+    aom_party *party;
     const aom_integrand *integrand;
     aom_lattice_options options;
     aom_integral *integrals;
@@ -54,14 +57,40 @@ static void collect(task *self, const aom_pass *pass, const double *sums)
     }
 }
 
+/* Ranks must add up parts of one lattice, and a tie between two generating vectors may be broken by
+ * how a processor's FFT rounds. */
+static int plan_pass(job *self, size_t points, aom_pass *pass, aom_error *error)
+{
+    int code =
+        aom_lattice_plan(self->lattice, self->integrand, &self->options, points, pass, error);
+    code = aom_party_meet(self->party, code, error);
+    return code != 0 ? code
+                     : aom_party_spread(self->party, 0, pass->rule.vector, sizeof pass->rule.vector,
+                                        error);
+}
+
+/* Every rank gets every pair's sum, and so adds them up as one rank would. */
+static int run_pass(job *self, const aom_pass *pass, aom_error *error)
+{
+    aom_party *party = self->party;
+    size_t pairs = aom_pass_pairs(pass);
+    int code = aom_queue_run(self->lattice->queue, pass, aom_party_share(party, pairs),
+                             &self->effort, error);
+    if (!party)
+        return code;
+    uint64_t hash = AOM_HASH_COUNTS(0, pass->rule.points, pass->first_shift, pass->shifts);
+    hash = aom_hash_bytes(hash, pass->members, pass->member_count * sizeof *pass->members);
+    code = aom_party_agree(party, code, "how they refine the integrals", hash, error);
+    return code != 0 ? code : aom_party_gather(party, pass->sums, pairs, sizeof *pass->sums, error);
+}
+
 /* Tasks from `first` to before `end` take the same step. */
 static int run_group(job *self, size_t first, size_t end, aom_error *error)
 {
     aom_refinement step = self->tasks[first].next;
     uint64_t first_shift = self->tasks[first].pooled, end_shift = first_shift + step.shifts;
-    aom_pass pass;
-    int code =
-        aom_lattice_plan(self->lattice, self->integrand, &self->options, step.points, &pass, error);
+    aom_pass pass = {0};
+    int code = plan_pass(self, step.points, &pass, error);
     if (code != 0 || step.shifts == 0)
         return code;
     size_t room = AOM_PASS_MAX_PAIRS / pass.rule.strips, shifts = aom_min_size(step.shifts, room);
@@ -72,7 +101,7 @@ static int run_group(job *self, size_t first, size_t end, aom_error *error)
         for (uint64_t shift = first_shift; shift < end_shift; shift += shifts) {
             pass.first_shift = shift;
             pass.shifts = aom_min_size(end_shift - shift, shifts);
-            code = aom_queue_run(self->lattice->queue, &pass, &self->effort, error);
+            code = run_pass(self, &pass, error);
             if (code != 0)
                 return code;
             for (size_t i = 0; i < pass.member_count; i++)
@@ -179,6 +208,14 @@ static int check_none(const job *self, size_t count, aom_integral_status status,
                            first);
 }
 
+static uint64_t hash_request(const job *self, size_t count)
+{
+    const aom_lattice_options *options = &self->options;
+    return AOM_HASH_COUNTS(AOM_HASH_NUMBERS(0, options->absolute, options->relative), count,
+                           self->integrand->dimensions, options->transform, options->order,
+                           options->points, options->shifts, options->budget, options->seed);
+}
+
 int aom_lattice_integrate(aom_lattice *lattice, const aom_integrand *integrand, size_t count,
                           const aom_lattice_options *options, aom_integral *integrals,
                           aom_error *error)
@@ -186,16 +223,22 @@ int aom_lattice_integrate(aom_lattice *lattice, const aom_integrand *integrand, 
     for (size_t member = 0; member < count; member++)
         integrals[member] = (aom_integral){.value = NAN, .error = NAN};
     job self = {.lattice = lattice,
+                .party = aom_compute_party(lattice->compute),
                 .integrand = integrand,
                 .integrals = integrals,
                 .effort = {.stage = "integrating"}};
     double bytes = (double)count * (sizeof *self.tasks + sizeof *self.members);
+    aom_party_begin(self.party);
     int code = aom_lattice_settle(integrand, options, &self.options, error);
     if (code == 0)
         code = aom_queue_load(lattice->queue, integrand, bytes, error);
+    code = aom_party_agree(self.party, code, "the integrals or their options",
+                           hash_request(&self, count), error);
     if (code == 0 && count > 0)
         code = run_rounds(&self, count, error);
     if (code == 0)
         code = check_none(&self, count, AOM_INTEGRAL_NOT_FINITE, error);
-    return code != 0 ? code : check_none(&self, count, AOM_INTEGRAL_MISSED, error);
+    if (code == 0)
+        code = check_none(&self, count, AOM_INTEGRAL_MISSED, error);
+    return aom_party_end(self.party, code, error);
 }

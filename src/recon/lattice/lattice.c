@@ -157,6 +157,7 @@ int aom_lattice_sample(aom_lattice *lattice, const aom_integrand *integrand, siz
     pass.members = &member;
     pass.samples = values;
     aom_effort effort = {.stage = "sampling", .total = settled.points};
-    code = aom_queue_run(lattice->queue, &pass, &effort, error);
+    code = aom_queue_run(lattice->queue, &pass, (aom_portion){0, aom_pass_pairs(&pass)}, &effort,
+                         error);
     return code == 0 && x ? export_points(lattice->compute, &pass, x, error) : code;
 }

@@ -31,6 +31,7 @@ struct aom_queue {
     size_t gpus, threads;
 
     const aom_pass *pass;
+    aom_portion pairs;
     atomic_size_t taken, finished; /* pairs */
     atomic_size_t busy;            /* workers; the last to leave sets `idle` */
     atomic_bool stop;
@@ -106,7 +107,7 @@ int aom_queue_load(aom_queue *queue, const aom_integrand *integrand, double host
 static size_t take(const worker *self, size_t wanted, size_t *first)
 {
     aom_queue *queue = self->queue;
-    size_t pairs = aom_pass_pairs(queue->pass), least = self->gpu ? LEAST_GPU_PACKAGE : 1;
+    size_t pairs = queue->pairs.end, least = self->gpu ? LEAST_GPU_PACKAGE : 1;
     size_t left = pairs - aom_min_size(atomic_load(&queue->taken), pairs);
     size_t count = aom_min_size(wanted, left / (self->gpu ? queue->gpus : queue->threads));
     count = count > least ? count : least;
@@ -164,8 +165,9 @@ static void *work(void *argument)
 /* A thread that cannot be started leaves its share to the others, if there are any. */
 static int start_workers(aom_queue *queue, size_t *started, aom_error *error)
 {
-    size_t wanted = queue->gpus + aom_min_size(queue->threads, aom_pass_pairs(queue->pass));
-    atomic_store(&queue->taken, 0);
+    size_t wanted =
+        queue->gpus + aom_min_size(queue->threads, queue->pairs.end - queue->pairs.first);
+    atomic_store(&queue->taken, queue->pairs.first);
     atomic_store(&queue->finished, 0);
     atomic_store(&queue->busy, wanted);
     atomic_store(&queue->stop, false);
@@ -192,15 +194,21 @@ static int report(aom_queue *queue, const aom_effort *effort, size_t more, aom_e
                               error);
 }
 
-int aom_queue_run(aom_queue *queue, const aom_pass *pass, aom_effort *effort, aom_error *error)
+int aom_queue_run(aom_queue *queue, const aom_pass *pass, aom_portion pairs, aom_effort *effort,
+                  aom_error *error)
 {
-    size_t started = 0;
+    size_t started = 0, own = pairs.end - pairs.first;
     queue->pass = pass;
+    queue->pairs = pairs;
     int code = report(queue, effort, 0, error);
-    if (code == 0)
+    if (code == 0 && own > 0)
         code = start_workers(queue, &started, error);
-    while (code == 0 && !aom_beacon_wait(&queue->idle, 0, 0, aom_now() + REPORT_PERIOD))
-        code = report(queue, effort, evaluations_in(pass, atomic_load(&queue->finished)), error);
+    while (code == 0 && own > 0 &&
+           !aom_beacon_wait(&queue->idle, 0, 0, aom_now() + REPORT_PERIOD)) {
+        /* Other ranks are taken to have come as far. */
+        size_t finished = atomic_load(&queue->finished) * aom_pass_pairs(pass) / own;
+        code = report(queue, effort, evaluations_in(pass, finished), error);
+    }
 
     atomic_store(&queue->stop, true);
     for (worker *next = queue->workers; next < queue->workers + started; next++) {

@@ -2,6 +2,8 @@
 #ifndef AOM_RECON_LATTICE_QUEUE_H
 #define AOM_RECON_LATTICE_QUEUE_H
 
+#include <aomatmul/ranks.h>
+
 #include "recon/lattice/pass.h"
 
 typedef struct aom_queue aom_queue;
@@ -20,8 +22,10 @@ void aom_queue_destroy(aom_queue *queue);
  * `host_bytes`, which are checked along with what the threads will take. */
 int aom_queue_load(aom_queue *queue, const aom_integrand *integrand, double host_bytes,
                    aom_error *error);
-/* Fills in the pass's sums, and adds its evaluations to those done. The calling thread only waits
- * and reports, so that however slow an integrand is, it can be cancelled. */
-int aom_queue_run(aom_queue *queue, const aom_pass *pass, aom_effort *effort, aom_error *error);
+/* Fills in the sums of those pairs, and adds the whole pass's evaluations to those done. The
+ * calling thread only waits and reports, so that however slow an integrand is, it can be cancelled.
+ */
+int aom_queue_run(aom_queue *queue, const aom_pass *pass, aom_portion pairs, aom_effort *effort,
+                  aom_error *error);
 
 #endif

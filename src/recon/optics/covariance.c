@@ -196,12 +196,14 @@ int aom_covariance_compute(aom_compute *compute, const aom_telescope *telescope,
     *covariance = (aom_covariance){0};
     aom_covariance_job job = {compute, &telescope->pupil, .result = covariance,
                               .options = options ? *options : (aom_covariance_options){0}};
+    aom_party_begin(aom_compute_party(compute));
     int code = aom_optics_open(&job.optics, telescope, error);
     if (code == 0)
         code = settle(&job.options, kind, telescope, error);
     if (code == 0)
         code = run(&job, kind, error);
     aom_optics_close(&job.optics);
+    code = aom_party_end(aom_compute_party(compute), code, error);
     if (code != 0)
         aom_covariance_free(covariance);
     return code;

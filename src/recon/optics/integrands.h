@@ -57,7 +57,7 @@ typedef struct aom_form_tables {
     const aom_form_tables *tables, const aom_integral_job *job, const double *u
 
 /* Two x slopes, from the edges that cross x. */
-AOM_EVERYWHERE double aom_parallel_slopes(AOM_FORM_ARGUMENTS)
+AOM_ANYWHERE double aom_parallel_slopes(AOM_FORM_ARGUMENTS)
 {
     const aom_structure *d = &tables->structure;
     aom_separation s = job->apart;
@@ -70,7 +70,7 @@ AOM_EVERYWHERE double aom_parallel_slopes(AOM_FORM_ARGUMENTS)
 }
 
 /* An x slope with a y slope. */
-AOM_EVERYWHERE double aom_crossed_slopes(AOM_FORM_ARGUMENTS)
+AOM_ANYWHERE double aom_crossed_slopes(AOM_FORM_ARGUMENTS)
 {
     const aom_structure *d = &tables->structure;
     aom_separation s = job->apart;
@@ -82,7 +82,7 @@ AOM_EVERYWHERE double aom_crossed_slopes(AOM_FORM_ARGUMENTS)
            (0.5 / (s.first * s.second));
 }
 
-AOM_EVERYWHERE double aom_two_areas(AOM_FORM_ARGUMENTS, int crossed)
+AOM_ANYWHERE double aom_two_areas(AOM_FORM_ARGUMENTS, int crossed)
 {
     aom_separation s = job->apart;
     double x = s.x + s.first * (u[0] - 0.5) - s.second * (u[1] - 0.5);
@@ -90,18 +90,18 @@ AOM_EVERYWHERE double aom_two_areas(AOM_FORM_ARGUMENTS, int crossed)
     return aom_structure_curvature(&tables->structure, x, y, crossed) / 2;
 }
 
-AOM_EVERYWHERE double aom_parallel_areas(AOM_FORM_ARGUMENTS)
+AOM_ANYWHERE double aom_parallel_areas(AOM_FORM_ARGUMENTS)
 {
     return aom_two_areas(tables, job, u, 0);
 }
 
-AOM_EVERYWHERE double aom_crossed_areas(AOM_FORM_ARGUMENTS)
+AOM_ANYWHERE double aom_crossed_areas(AOM_FORM_ARGUMENTS)
 {
     return aom_two_areas(tables, job, u, 1);
 }
 
 /* An x slope with the phase at a point. */
-AOM_EVERYWHERE double aom_slope_with_phase(AOM_FORM_ARGUMENTS)
+AOM_ANYWHERE double aom_slope_with_phase(AOM_FORM_ARGUMENTS)
 {
     const aom_structure *d = &tables->structure;
     aom_separation s = job->apart;
@@ -112,7 +112,7 @@ AOM_EVERYWHERE double aom_slope_with_phase(AOM_FORM_ARGUMENTS)
 
 /* The mean phases of two equal squares, less the phase's variance. Two points of them differ by a
  * tent along each axis, which is folded at its peak. */
-AOM_EVERYWHERE double aom_two_cells(AOM_FORM_ARGUMENTS)
+AOM_ANYWHERE double aom_two_cells(AOM_FORM_ARGUMENTS)
 {
     const aom_structure *d = &tables->structure;
     aom_separation s = job->apart;
@@ -124,7 +124,7 @@ AOM_EVERYWHERE double aom_two_cells(AOM_FORM_ARGUMENTS)
 
 /* Two modes of one order and phase, on an annulus. Only the angle between two points matters, which
  * leaves three dimensions. The second point is the inner one, so that D's cusp is on an edge. */
-AOM_EVERYWHERE double aom_two_modes(AOM_FORM_ARGUMENTS)
+AOM_ANYWHERE double aom_two_modes(AOM_FORM_ARGUMENTS)
 {
     const aom_radial *radial = &tables->radial;
     aom_mode_pair m = job->modes;
@@ -140,7 +140,7 @@ AOM_EVERYWHERE double aom_two_modes(AOM_FORM_ARGUMENTS)
            aom_structure_of_square(&tables->structure, m.radius * m.radius * square);
 }
 
-AOM_EVERYWHERE const aom_integral_job *aom_job_in(const void *data, size_t member)
+AOM_ANYWHERE const aom_integral_job *aom_job_in(const void *data, size_t member)
 {
     return (const aom_integral_job *)((const aom_form_tables *)data + 1) + member;
 }

@@ -95,10 +95,13 @@ int aom_mmse_create(aom_compute *compute, const aom_telescope *telescope,
 {
     *mmse = NULL;
     aom_mmse *self = calloc(1, sizeof *self);
-    if (!self)
-        return aom_fail_memory(error);
-    self->compute = compute;
-    int code = build(self, telescope, options ? *options : (aom_mmse_options){0}, error);
+    aom_party_begin(aom_compute_party(compute));
+    int code = self ? 0 : aom_fail_memory(error);
+    if (code == 0) {
+        self->compute = compute;
+        code = build(self, telescope, options ? *options : (aom_mmse_options){0}, error);
+    }
+    code = aom_party_end(aom_compute_party(compute), code, error);
     if (code == 0)
         *mmse = self;
     else

@@ -27,7 +27,7 @@ typedef struct aom_radial {
 aom_mode aom_mode_of_noll(int number);
 void aom_radial_tabulate(aom_radial *radial, double obstruction);
 
-AOM_EVERYWHERE double aom_radial_at(const aom_radial *radial, int order, int rank, double r)
+AOM_ANYWHERE double aom_radial_at(const aom_radial *radial, int order, int rank, double r)
 {
     const aom_recurrence *steps = &radial->of_order[order];
     double value = steps->gain[0], before = 0, power = r;

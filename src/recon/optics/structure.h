@@ -7,11 +7,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#ifdef __CUDACC__
-#define AOM_EVERYWHERE static inline __host__ __device__
-#else
-#define AOM_EVERYWHERE static inline
-#endif
+#include "base/anywhere.h"
 
 /* A piece is all the doubles that differ only in so many last bits: a 32nd of an octave. */
 #define AOM_STRUCTURE_BITS 47
@@ -26,14 +22,14 @@ typedef struct aom_structure {
 /* For distances up to `reach`. */
 void aom_structure_tabulate(aom_structure *table, double r0, double outer_scale, double reach);
 
-AOM_EVERYWHERE uint64_t aom_structure_piece(double square)
+AOM_ANYWHERE uint64_t aom_structure_piece(double square)
 {
     uint64_t bits;
     memcpy(&bits, &square, sizeof bits);
     return bits >> AOM_STRUCTURE_BITS;
 }
 
-AOM_EVERYWHERE double aom_structure_middle(uint64_t piece)
+AOM_ANYWHERE double aom_structure_middle(uint64_t piece)
 {
     uint64_t bits = (2 * piece + 1) << (AOM_STRUCTURE_BITS - 1);
     double middle;
@@ -41,7 +37,7 @@ AOM_EVERYWHERE double aom_structure_middle(uint64_t piece)
     return middle;
 }
 
-AOM_EVERYWHERE double aom_structure_of_square(const aom_structure *table, double square)
+AOM_ANYWHERE double aom_structure_of_square(const aom_structure *table, double square)
 {
     uint64_t piece = aom_structure_piece(square);
     if (piece - table->first >= AOM_STRUCTURE_PIECES)
@@ -51,14 +47,14 @@ AOM_EVERYWHERE double aom_structure_of_square(const aom_structure *table, double
     return c[0] + t * (c[1] + t * (c[2] + t * (c[3] + t * (c[4] + t * c[5]))));
 }
 
-AOM_EVERYWHERE double aom_structure_at(const aom_structure *table, double x, double y)
+AOM_ANYWHERE double aom_structure_at(const aom_structure *table, double x, double y)
 {
     return aom_structure_of_square(table, x * x + y * y);
 }
 
 /* The second derivative, along x and then along x or, if `crossed`, y. */
-AOM_EVERYWHERE double aom_structure_curvature(const aom_structure *table, double x, double y,
-                                              int crossed)
+AOM_ANYWHERE double aom_structure_curvature(const aom_structure *table, double x, double y,
+                                            int crossed)
 {
     double square = x * x + y * y;
     uint64_t piece = aom_structure_piece(square);

@@ -32,13 +32,23 @@ typedef struct command {
     const char *word, *operands;
     int operand_count;
     int (*run)(const ctl_stream_request *request, aom_error *error);
+    const char *help;
 } command;
 
 static const command commands[] = {
-    {"list", "", 0, ctl_stream_list},           {"info", " NAME", 1, ctl_stream_info},
-    {"read", " NAME FILE", 2, ctl_stream_read}, {"write", " NAME FILE", 2, ctl_stream_write},
-    {"remove", " NAME", 1, remove_stream},
+    {"list", "", 0, ctl_stream_list, "each stream's type, shape and frame count"},
+    {"info", " NAME", 1, ctl_stream_info, "one stream's header, semaphores and keywords"},
+    {"read", " NAME FILE", 2, ctl_stream_read, "save the newest frame as FITS or .npy"},
+    {"write", " NAME FILE", 2, ctl_stream_write, "publish one frame, creating an absent stream"},
+    {"remove", " NAME", 1, remove_stream, "remove a stream, even one that is damaged or in use"},
 };
+
+void ctl_stream_list_commands(void)
+{
+    for (size_t i = 0; i < sizeof commands / sizeof commands[0]; i++)
+        printf("  stream %s%s\n        %s\n", commands[i].word, commands[i].operands,
+               commands[i].help);
+}
 
 /* NULL for wrong usage. */
 static const command *parse(int argc, char **argv, aom_error *error)

@@ -61,6 +61,8 @@ static void print_matrix(FILE *out, const json_t *loop)
                       ctl_count_at(partition, "columns"), ctl_text_at(partition, "kernel"));
         if (ctl_has(partition, "core"))
             fprintf(out, ", core %lld", ctl_count_at(partition, "core"));
+        if (ctl_count_at(partition, "late") > 0)
+            fprintf(out, "; deadlines missed: %lld", ctl_count_at(partition, "late"));
         fputc('\n', out);
     }
 }
