@@ -68,21 +68,34 @@ static int check_orientations(const json_t *values, unsigned given, const aom_re
     return 0;
 }
 
+/* Defaults first, so that a group's null never undoes a value for one of its members. */
+static int put_values(json_t *values, aom_recipe *recipe, aom_error *error)
+{
+    const char *key;
+    json_t *value;
+    int code = 0;
+    json_object_foreach(values, key, value)
+        if (code == 0 && json_is_null(value))
+            code = aom_recipe_set(recipe, key, value, error);
+    json_object_foreach(values, key, value)
+        if (code == 0 && !json_is_null(value))
+            code = aom_recipe_set(recipe, key, value, error);
+    return code;
+}
+
 /* Values first, since an array's orientation may be among them. */
 static int put_all(const aom_call *call, aom_amendment *amendment, aom_error *error)
 {
     aom_recipe *recipe = amendment->change.recipe;
-    json_t *values = json_object_get(call->body, "values"), *value;
+    json_t *values = json_object_get(call->body, "values");
     size_t arrays = 0;
     int code = aom_call_count_arrays(call, &arrays, error);
     if (code == 0 && (values ? !json_is_object(values) : arrays == 0))
         code = aom_fail(error, EINVAL,
                         "a change needs `values`, an object, or `arrays`, with a "
                         "descriptor for each");
-    const char *key;
-    json_object_foreach(values, key, value)
-        if (code == 0)
-            code = aom_recipe_set(recipe, key, value, error);
+    if (code == 0)
+        code = put_values(values, recipe, error);
     unsigned given = 0;
     for (size_t i = 0; code == 0 && i < arrays; i++)
         code = put_array(call, i, &given, recipe, error);

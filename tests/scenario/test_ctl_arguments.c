@@ -73,6 +73,21 @@ static void values_of_every_kind_arrive(void **state)
     assert_contains(words.err, "`matrix`");
 }
 
+static void removing_a_group_spares_a_member_that_is_given_with_it(void **state)
+{
+    static const char *const orders[][4] = {{"clip.max", "3", "clip", "none"},
+                                            {"clip", "none", "clip.max", "3"}};
+    scene *self = *state;
+    scene_add(self, "ho", 5, 12);
+    scene_start(self);
+    for (size_t i = 0; i < COUNT(orders); i++) {
+        const char *const *it = orders[i];
+        scene_ctl(self, 0, "set", "ho", "clip.min", "-1", "clip.max", "1");
+        said words = scene_ctl(self, 0, "--json", "set", "ho", it[0], it[1], it[2], it[3]);
+        expect_settings(words.out, "{\"clip.min\": null, \"clip.max\": 3}");
+    }
+}
+
 static void the_filters_sign_is_announced(void **state)
 {
     scene *self = *state;
@@ -151,6 +166,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scene_test(wrong_usage_is_named),
         scene_test(values_of_every_kind_arrive),
+        scene_test(removing_a_group_spares_a_member_that_is_given_with_it),
         scene_test(the_filters_sign_is_announced),
         scene_test(files_are_fitted_to_the_modes_that_the_change_leaves),
         scene_test(a_square_projection_needs_its_orientation),
