@@ -118,6 +118,35 @@ def test_a_square_matrix_needs_its_orientation(daemon):
 
 
 @pytest.mark.parametrize(
+    ("key", "setting"), [("matrix", "orientation"), ("projection", "projection_orientation")]
+)
+def test_the_loops_setting_never_turns_a_square_matrix(key, setting):
+    modes = 48 if key == "matrix" else 12
+    first, second = noise(modes, 48), noise(12, modes)
+    arrays = {"matrix": first, "projection": second}
+    with small_daemon(**arrays | {setting: "inputs-first"}) as daemon:
+        with pytest.raises(InvalidError, match=f"square, so give `{setting}`"):
+            daemon.load("ho", {key: arrays[key]})
+        daemon.load("ho", {key: arrays[key], setting: "outputs-first"})
+        assert_close(answer(daemon, FRAME), product(second, product(first, FRAME)))
+
+
+@pytest.mark.parametrize(
+    "load",
+    [
+        lambda it: it.load_reference("ho", None),
+        lambda it: it.load_matrix("ho", None),
+        lambda it: it.load("ho", {"alpha": 2, "clip": {"max": None}}),
+    ],
+)
+def test_loading_nothing_removes_nothing(load):
+    with small_daemon(reference=2 * FRAME, clip={"max": 1}) as daemon:
+        with pytest.raises(InvalidError, match="nothing to load"):
+            load(daemon)
+        assert_close(answer(daemon, FRAME), np.minimum(product(FIRST, -FRAME), 1))
+
+
+@pytest.mark.parametrize(
     ("change", "reason"),
     [
         ({"matrix": OTHER.transpose(0, 2, 1)}, "transposed"),
@@ -207,6 +236,28 @@ def test_a_recording_has_what_the_loop_did(bench):
     assert_close(frames["command"], frames["state"].reshape(400, 3, 4))
 
 
+@pytest.mark.parametrize("kind", [KeyboardInterrupt, aomatmul.Error])
+def test_a_recording_that_is_cut_short_keeps_its_frames(daemon, kind):
+    enough = threading.Event()
+
+    def film():
+        with daemon.stream("wfs") as wfs:
+            while not enough.wait(0.001):
+                wfs.write(FRAME)
+        os.kill(*blow)
+
+    blow = (daemon.pid, signal.SIGKILL) if kind is aomatmul.Error else (os.getpid(), signal.SIGINT)
+    with pytest.raises(kind) as failure:
+        threading.Thread(target=film).start()
+        daemon.record(
+            "ho", 10**6, timeout=PATIENCE, progress=lambda done, _: done >= 50 and enough.set()
+        )
+    recording = failure.value.recording
+    published = recording.frames[recording.frames["outcome"] == aomatmul.Outcome.PUBLISHED]
+    assert len(recording.frames) >= 50 and recording.ended
+    assert_close(published["command"][-1].ravel(), product(FIRST, FRAME))
+
+
 def test_a_dead_camera_is_a_timeout(daemon):
     descriptors = len(os.listdir("/proc/self/fd"))
     for command in (daemon.take_reference, daemon.record):
@@ -234,9 +285,9 @@ def test_ctrl_c_ends_a_command_to_a_frozen_daemon(daemon, monkeypatch):
     monkeypatch.setattr(aomatmul._errand, "GRACE", 0.1)
     os.kill(daemon.pid, signal.SIGSTOP)
     until(lambda: ") T " in Path(f"/proc/{daemon.pid}/stat").read_text())
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(KeyboardInterrupt, match="may still carry out `close-loop`"):
         threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
-        daemon.status()
+        daemon.close_loop("ho")
     os.kill(daemon.pid, signal.SIGCONT)
     assert daemon.status("ho")["state"] == "closed"
 

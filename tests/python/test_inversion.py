@@ -93,7 +93,7 @@ def test_a_start_saves_iterations():
 def test_doubtful_arrays_are_refused(spoiler):
     spoil, reason = spoiler
     with pytest.raises(InvalidError, match=reason):
-        invert(spoil(CUBE))
+        invert(Mirror(spoil(CUBE)))
 
 
 @pytest.mark.parametrize(
@@ -107,6 +107,10 @@ def test_doubtful_arrays_are_refused(spoiler):
         (lambda: invert(CUBE, method="cg", modes=3), "more than one method"),
         (lambda: invert(CUBE, modes=-1), "modes"),
         (lambda: invert(CUBE, modes=0), "modes"),
+        (lambda: invert(CUBE, dead=0), "dead must be above 0"),
+        (lambda: invert(CUBE, threshold=0), "threshold must be above 0"),
+        (lambda: invert(CUBE, tolerance=0), "tolerance must be above 0"),
+        (lambda: invert([R.T[:6], R.T[6:]]), "several mirrors or one"),
         (lambda: invert(CUBE, memory=1), "memory"),
         (lambda: invert(CUBE, devices="abacus"), "abacus"),
     ],

@@ -95,6 +95,19 @@ def test_ctrl_c_ends_a_wait_and_leaves_the_stream_usable(dm, wait):
     assert dm.wait(PATIENCE).cnt0 == 1
 
 
+def test_tracebacks_that_are_kept_do_not_keep_the_semaphore(dm):
+    with pytest.raises(KeyboardInterrupt) as interrupted:
+        threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
+        dm.wait()
+    with pytest.raises(Timeout) as timed_out:
+        dm.wait(0.01)
+    with pytest.raises(aomatmul.Error) as refused:
+        dm.set_keyword("A", 1)
+    assert readers() == [os.getpid()]
+    dm.close()
+    assert not readers() and interrupted.tb and timed_out.tb and refused.tb
+
+
 def test_semaphores(dm):
     for _ in range(3):
         dm.post(2)

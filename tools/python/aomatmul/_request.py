@@ -69,4 +69,9 @@ def request(
             errand.on_cancel = None
             library().free(reply)
 
-    return errand.run(exchange)
+    try:
+        return errand.run(exchange)
+    except KeyboardInterrupt as interrupt:
+        if command not in ("status", "record"):
+            interrupt.add_note(f"The daemon may still carry out `{command}`; see its status.")
+        raise

@@ -13,7 +13,7 @@ from ._installation import find_program
 from ._library import PathName, choice
 from ._request import Progress, request
 from ._settings import Settings, flattened, is_scalar
-from .arrays import Array
+from .arrays import Array, plain
 from .errors import Error, InvalidError
 from .programs import Report, run
 
@@ -26,6 +26,22 @@ MODES_ORIENTATION = {
     "modes-first": _abi.ORIENTATION["inputs-first"],
     "actuators-first": _abi.ORIENTATION["outputs-first"],
 }
+
+_ORIENTATION_KEYS = {
+    "matrix": "orientation",
+    "projection": "projection_orientation",
+    "polc.response": "polc.orientation",
+}
+
+
+def _refuse_square(key: str, value: ArrayLike) -> None:
+    """The loop's setting describes its files, and would turn an array that lies the other way."""
+    matrix = plain(value, key)
+    if matrix.size == len(matrix) ** 2 > 1:
+        raise InvalidError(
+            f'`{key}` is square, so give `{_ORIENTATION_KEYS[key]}` with it: "outputs-first", as '
+            'from invert, or "inputs-first"'
+        )
 
 
 @dataclass(frozen=True)
@@ -100,8 +116,9 @@ class Control:
     def set(self, loop: str, settings: Settings, *, orientation: Orientation = "auto") -> Report:
         """Replaces numbers, words and arrays, as one change. None gives a key its default.
 
-        `orientation` is that of "matrix". Setting "filter.gain" on a loop without a filter adds
-        one, and with it the feedback's minus sign.
+        `orientation` is that of "matrix". By default it is the loop's, but a square matrix needs it
+        each time. Setting "filter.gain" on a loop without a filter adds one, and with it the
+        feedback's minus sign.
         """
         way = choice("orientation", orientation, _abi.ORIENTATION)
         values, parcels = {}, {}
@@ -117,19 +134,27 @@ class Control:
                 "orientation is for an array under `matrix`; other matrices have the keys "
                 "`projection_orientation` and `polc.orientation`"
             )
+        for key in parcels.keys() & _ORIENTATION_KEYS.keys():
+            if parcels[key][1] == _abi.ORIENTATION["auto"] and _ORIENTATION_KEYS[key] not in values:
+                _refuse_square(key, parcels[key][0])
         command = "set" if values else "load"
         return request(self.socket, command, {"loop": loop}, values=values, parcels=parcels)[0]
 
-    load = set
+    def load(self, loop: str, settings: Settings, *, orientation: Orientation = "auto") -> Report:
+        """As `set`, but refuses None, which is also what an empty part of a FITS file reads as."""
+        for key, value in flattened(settings).items():
+            if value is None:
+                raise InvalidError(f"`{key}` is None, so there is nothing to load; set removes it")
+        return self.set(loop, settings, orientation=orientation)
 
     def load_matrix(
         self, loop: str, matrix: ArrayLike, *, orientation: Orientation = "auto"
     ) -> Report:
         """Replaces the matrix between two frames."""
-        return self.set(loop, {"matrix": matrix}, orientation=orientation)
+        return self.load(loop, {"matrix": matrix}, orientation=orientation)
 
     def load_reference(self, loop: str, reference: ArrayLike) -> Report:
-        return self.set(loop, {"reference": reference})
+        return self.load(loop, {"reference": reference})
 
     def rollback(self, loop: str) -> Report:
         """Returns to the set before the last change."""
@@ -202,7 +227,10 @@ class Control:
         timeout: float | None = None,
         progress: Progress | None = None,
     ) -> recording.Recording:
-        """Collects frames, modes and commands in memory."""
+        """Collects frames, modes and commands in memory.
+
+        If an exception ends it, Ctrl-C included, the frames so far are that one's `recording`.
+        """
         fields = {"loop": loop, "frames": frames, "timeout": timeout}
 
         def record_into(pipe: int) -> Report:

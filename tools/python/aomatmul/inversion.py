@@ -73,8 +73,20 @@ def _operand(name: str, value: ArrayLike | None, orientation: int = 0) -> _abi.a
     return _abi.aom_operand(arrays.lend(arrays.plain(value, name), name), orientation, text(name))
 
 
-def _describe(mirror: Mirror, suffix: str) -> _abi.aom_invert_mirror:
+def _share(name: str, value: float | None) -> float:
+    if value is not None and not value > 0:
+        raise InvalidError(f"{name} must be above 0, not {value}")
+    return value or 0
+
+
+def _describe(given: Mirror | ArrayLike, suffix: str) -> _abi.aom_invert_mirror:
     name = "response" + suffix
+    if isinstance(given, list | tuple):
+        raise InvalidError(
+            f"{name}: a list could be several mirrors or one; give each mirror as an argument of "
+            "its own, or the list in a Mirror"
+        )
+    mirror = given if isinstance(given, Mirror) else Mirror(given)
     response = arrays.plain(mirror.response, name)
     # The library would take the shorter axis for the actuators'.
     if mirror.orientation is None and response.ndim < 3:
@@ -137,10 +149,7 @@ def invert(
         raise InvalidError(
             f"the options ask for more than one method: {', '.join(sorted(methods))}"
         )
-    described = [
-        _describe(it if isinstance(it, Mirror) else Mirror(it), f" {n}" if mirrors[1:] else "")
-        for n, it in enumerate(mirrors, 1)
-    ]
+    described = [_describe(it, f" {n}" if mirrors[1:] else "") for n, it in enumerate(mirrors, 1)]
     problem = _abi.aom_invert_problem(
         mirrors=(_abi.aom_invert_mirror * len(described))(*described),
         mirror_count=len(described),
@@ -149,13 +158,13 @@ def invert(
         filter=_operand("filter", filter),
         start=_operand("start", start),
     )
-    # To the library 0 means the default, so a count of 0 is refused here.
+    # To the library 0 means the default, so it is refused here.
     options = _abi.aom_invert_options(
         method=choice("method", methods.pop() if methods else "cholesky", _abi.INVERT),
         modes=0 if modes is None else integer("modes", modes, 1),
-        threshold=threshold or 0,
-        dead=dead or 0,
-        tolerance=tolerance or 0,
+        threshold=_share("threshold", threshold),
+        dead=_share("dead", dead),
+        tolerance=_share("tolerance", tolerance),
         most_iterations=0 if iterations is None else integer("iterations", iterations, 1),
         pair=pair,
     )

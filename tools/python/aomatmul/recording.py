@@ -45,6 +45,13 @@ def _parse(received: bytearray, ended: str | None) -> Recording:
     )
 
 
+def _salvage(received: bytearray, failure: BaseException) -> None:
+    if b"\n" in received:
+        recording = _parse(received, str(failure) or type(failure).__name__)
+        vars(failure)["recording"] = recording
+        failure.add_note(f"This exception's `recording` has {len(recording.frames)} frames.")
+
+
 def collect(record_into: Callable[[int], Report]) -> Recording:
     """`record_into` sends the request with the descriptor that it is given."""
     reading, writing = os.pipe()
@@ -68,10 +75,14 @@ def collect(record_into: Callable[[int], Report]) -> Recording:
     pool = ThreadPoolExecutor(1)
     draining = pool.submit(drain)
     try:
-        result = record_into(writing)
-    finally:
-        over.set()
-        pool.shutdown()
-        os.close(writing)
-    draining.result()
+        try:
+            result = record_into(writing)
+        finally:
+            over.set()
+            pool.shutdown()
+            os.close(writing)
+        draining.result()
+    except BaseException as failure:
+        _salvage(received, failure)
+        raise
     return _parse(received, result.get("ended"))

@@ -2,6 +2,7 @@
 
 import errno
 import threading
+import traceback
 from collections.abc import Sequence
 from ctypes import c_int, c_uint64
 from dataclasses import dataclass, field
@@ -28,14 +29,20 @@ class Frame(NamedTuple):
 
 @dataclass
 class _Handles:
-    """A handle takes one reader and one writer at a time. Waiting has a handle of its own, so that
-    it keeps no reader out."""
+    """A handle takes one reader and one writer at a time."""
 
     main: Resource
-    waiter: Resource | None = None
-    semaphore: int = -1
     reading: threading.Lock = field(default_factory=threading.Lock)
     writing: threading.Lock = field(default_factory=threading.Lock)
+
+
+@dataclass
+class _Waiter:
+    """Waiting has a handle of its own, so that it keeps no reader out. Its semaphore is claimed for
+    as long as anything refers to this."""
+
+    handle: Resource | None = None
+    semaphore: int = -1
     waiting: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -97,11 +104,13 @@ class Stream:
             library().aom_stream_describe(handle).contents
         )
         self._slot = Slot(self._label, _Handles(handle))
+        self._waiter = Slot(self._label, _Waiter())
         self._seen = self.count
 
     def close(self) -> None:
         """Gives back the semaphore, and ends other threads' waits. The stream and views stay."""
         self._slot.close()
+        self._waiter.close()
 
     def __enter__(self) -> Self:
         return self
@@ -175,27 +184,27 @@ class Stream:
             call("aom_stream_write", handles.main, frame.ctypes.data, None)
             return int(library().aom_stream_count(handles.main))
 
-    def _claim(self, handles: _Handles) -> None:
-        waiter, index = self._another_handle(), c_int(-1)
+    def _claim(self, waiter: _Waiter) -> None:
+        handle, index = self._another_handle(), c_int(-1)
         try:
-            call("aom_stream_claim", waiter, -1, index)
+            call("aom_stream_claim", handle, -1, index)
         except Error as failure:
             # Without a semaphore the library polls.
             if failure.code not in (errno.EBUSY, errno.ENOTSUP):
                 raise
-        handles.waiter, handles.semaphore = waiter, index.value
+        waiter.handle, waiter.semaphore = handle, index.value
 
     def _has_moved(self, after: int, patience: int) -> bool:
-        handles = self._current()
-        if self.count == after and handles.waiting.acquire(timeout=patience / 1e9):
+        waiter = self._waiter.get()
+        if self.count == after and waiter.waiting.acquire(timeout=patience / 1e9):
             try:
-                if not handles.waiter:
-                    self._claim(handles)
+                if not waiter.handle:
+                    self._claim(waiter)
                 library().aom_stream_wait(
-                    handles.waiter, handles.semaphore, after, 0, patience, _abi.aom_frame()
+                    waiter.handle, waiter.semaphore, after, 0, patience, _abi.aom_frame()
                 )
             finally:
-                handles.waiting.release()
+                waiter.waiting.release()
         return self.count != after
 
     def wait(self, timeout: float | None = None, *, after: int | None = None) -> Frame:
@@ -207,11 +216,15 @@ class Stream:
         count = self._seen if after is None else integer("after", after, 0, 2**64 - 1)
         message = f"{self._label} has had no frame after number {count} in {timeout} seconds"
         for patience in slices(timeout):
-            if self._has_moved(count, patience):
-                try:
+            try:
+                if self._has_moved(count, patience):
                     return self._try_read(patience)
-                except Timeout as failure:
-                    message = str(failure)
+            except Timeout as failure:
+                message = str(failure)
+            except BaseException as failure:
+                # A prompt keeps the last traceback, which must not keep the semaphore.
+                traceback.clear_frames(failure.__traceback__)
+                raise
         raise Timeout(message)
 
     def view(self) -> Array:
