@@ -1,14 +1,18 @@
 # Python packages for the tests and the lint. Each tests/python/NAME.txt lists those of one virtual
 # environment, $(VENVS)/NAME, which the sanitizers' builds share.
 
+PYTHON ?= python3
 export VENVS ?= $(abspath $(BUILD))/python
 export AOMATMUL_TEST_PYUVDATA := $(VENVS)/pyuvdata
 export AOMATMUL_TEST_PEER := $(CURDIR)/tests/python/peer.py
 
+TOO_OLD = $(PYTHON) is older than 3.11; name a newer one, as in make PYTHON=python3.11
+
 # The copy of the list marks an installation that went through.
 venv/%:
 	@cmp -s tests/python/$*.txt "$(VENVS)/$*/installed" || { \
-		echo "  PIP  tests/python/$*.txt" && python3 -m venv --clear "$(VENVS)/$*" && \
+		$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("$(TOO_OLD)")' && \
+		echo "  PIP  tests/python/$*.txt" && $(PYTHON) -m venv --clear "$(VENVS)/$*" && \
 		"$(VENVS)/$*/bin/python" -m pip install --quiet --disable-pip-version-check \
 			--only-binary :all: -r tests/python/$*.txt && \
 		cp tests/python/$*.txt "$(VENVS)/$*/installed"; }
