@@ -16,7 +16,7 @@ UNITS := $(notdir $(wildcard systemd/*.service))
 EXAMPLES := $(patsubst conf/%,%,$(wildcard conf/*.conf conf/*.hosts conf/recon/*.conf))
 # Laid out as in the source, so that the links among them hold.
 DOCUMENTS := README.md $(wildcard docs/*.md docs/*.svg docs/*.png examples/*.*) \
-	$(addprefix conf/,$(EXAMPLES))
+	$(addprefix conf/,$(EXAMPLES)) tools/python/tutorial.py
 TO := $(DESTDIR)$(PREFIX)
 TO_LIB := $(DESTDIR)$(LIBDIR)
 TO_MAN := $(DESTDIR)$(MANDIR)
@@ -115,7 +115,16 @@ install-service:
 	done
 
 # A configuration goes only if it still is the example. The user stays, since it owns the state.
+# A daemon drives a mirror, so stopping it is left to the operator.
 uninstall: install-folders
+	@for process in /proc/[0-9]*; do \
+		[ ! $$process/exe -ef "$(TO)/bin/aomatmuld" ] || \
+			echo "warning: aomatmuld goes on running as process $${process##*/}; stop it" >&2; \
+	done
+	@for link in /etc/systemd/system/*/aomatmul*.service; do for unit in $(UNITS); do \
+		[ ! "$$link" -ef "$(TO_UNITS)/$$unit" ] || \
+			echo "warning: $$unit is still enabled; remove $$link" >&2; \
+	done; done
 	@echo "removing aomatmul from $(TO)"
 	@rm -f $(foreach name,$(notdir $(PROGRAMS)),"$(TO)/bin/$(name)" "$(TO_COMPLETIONS)/$(name)")
 	@rm -f $(foreach name,libaomatmul.so libaomatmul.so.0 pkgconfig/aomatmul.pc,"$(TO_LIB)/$(name)")
@@ -128,7 +137,8 @@ uninstall: install-folders
 		if cmp -s conf/$$name "$(TO_CONF)/$$name"; then rm -v "$(TO_CONF)/$$name"; fi; \
 	done
 	@rmdir "$(TO)/include/aomatmul" "$(TO_LIB)/aomatmul" "$(TO_CONF)/recon" "$(TO_CONF)" \
-		$(foreach name,conf/recon conf docs examples,"$(TO_DOC)/$(name)") "$(TO_DOC)" 2>/dev/null || true
+		$(foreach name,conf/recon conf docs examples tools/python tools,"$(TO_DOC)/$(name)") \
+		"$(TO_DOC)" 2>/dev/null || true
 
 install-check:
 	@scripts/setup install-check
