@@ -9,11 +9,12 @@
 #include <aomatmul/version.h>
 
 #include "base/clock.h"
+#include "base/proc.h"
 #include "engine/module.h"
 
 /* Changes with any message between ranks. */
 #define PROTOCOL "protocol 1"
-#define RANK_VARIABLE "OMPI_COMM_WORLD_RANK"
+#define RANK_ENTRY "OMPI_COMM_WORLD_RANK="
 
 #define SHORTEST_NAP (10 * AOM_US)
 #define LONGEST_NAP (2 * AOM_MS)
@@ -23,16 +24,7 @@
 
 static bool parent_is_rank(void)
 {
-    char path[32], *entry = NULL;
-    snprintf(path, sizeof path, "/proc/%d/environ", (int)getppid());
-    FILE *file = fopen(path, "re");
-    bool found = false;
-    for (size_t room = 0; file && !found && getdelim(&entry, &room, '\0', file) > 0;)
-        found = strncmp(entry, RANK_VARIABLE "=", sizeof RANK_VARIABLE) == 0;
-    free(entry);
-    if (file)
-        fclose(file);
-    return found;
+    return aom_proc_has_entry(getppid(), "environ", '\0', RANK_ENTRY, strlen(RANK_ENTRY));
 }
 
 static const char *wish(void)
@@ -87,7 +79,8 @@ void aom_ranks_pause(int64_t waited, int64_t spin)
         aom_sleep(nap > SHORTEST_NAP ? nap : SHORTEST_NAP);
 }
 
-int aom_ranks_gather(const aom_ranks *ranks, void *buffer, const size_t *bounds, aom_error *error)
+/* Every rank gets all of `buffer`, of which rank r had bytes bounds[r] to bounds[r + 1]. */
+static int gather(const aom_ranks *ranks, void *buffer, const size_t *bounds, aom_error *error)
 {
     aom_post *post = NULL;
     int code = ranks->mpi->gather(ranks->world, buffer, bounds, &post, error);
@@ -121,7 +114,7 @@ static int greet(const aom_ranks *self, const char *program, aom_error *error)
     snprintf(own->build, sizeof own->build, "%s " AOM_VERSION " (" PROTOCOL ", %zu bits)", program,
              8 * sizeof(size_t));
     gethostname(own->host, sizeof own->host - 1);
-    int code = aom_ranks_gather(self, all, bounds, error);
+    int code = gather(self, all, bounds, error);
     for (int rank = 1; code == 0 && rank < self->count; rank++)
         if (strcmp(all[rank].build, all->build) != 0)
             code = aom_fail(error, EPROTO,

@@ -33,9 +33,6 @@ int aom_ranks_enter(const char *program, aom_ranks **ranks, aom_error *error);
 /* Waits for all to leave. Accepts NULL. */
 void aom_ranks_leave(aom_ranks *ranks);
 
-/* Every rank gets all of `buffer`, of which rank r had bytes bounds[r] to bounds[r + 1]. */
-int aom_ranks_gather(const aom_ranks *ranks, void *buffer, const size_t *bounds, aom_error *error);
-
 /* Between two looks at a request. MPI has nothing to sleep on, so once `spin` has passed this naps,
  * and the longer the wait has been, the longer. */
 void aom_ranks_pause(int64_t waited, int64_t spin);

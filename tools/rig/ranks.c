@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/proc.h"
 #include "base/thread.h"
 #include "engine/module.h"
 
@@ -65,19 +66,6 @@ int rig_ranks_command(rig_ranks ranks, const char *const *argv, rig_command *com
     return *argv ? aom_fail(error, E2BIG, "too many arguments for mpirun") : code;
 }
 
-static bool has_entry(const char *path, int separator, const char *wanted)
-{
-    FILE *file = fopen(path, "re");
-    char *entry = NULL;
-    bool found = false;
-    for (size_t room = 0; file && !found && getdelim(&entry, &room, separator, file) > 0;)
-        found = strcmp(entry, wanted) == 0;
-    free(entry);
-    if (file)
-        fclose(file);
-    return found;
-}
-
 pid_t rig_rank_process(const rig_process *mpirun, int rank)
 {
     char parent[32], variable[48];
@@ -87,8 +75,8 @@ pid_t rig_rank_process(const rig_process *mpirun, int rank)
     pid_t found = 0;
     for (const struct dirent *entry; all && !found && (entry = readdir(all));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && has_entry(aom_path_format("/proc/%d/status", pid).text, '\n', parent) &&
-            has_entry(aom_path_format("/proc/%d/environ", pid).text, '\0', variable))
+        if (pid > 0 && aom_proc_has_entry(pid, "status", '\n', parent, strlen(parent)) &&
+            aom_proc_has_entry(pid, "environ", '\0', variable, strlen(variable) + 1))
             found = pid;
     }
     if (all)
