@@ -34,14 +34,19 @@ struct aom_lane {
     bool within_frame;
 };
 
+static shelf *find(aom_lane *self, uint64_t number)
+{
+    for (size_t i = 0; i < SHELVES; i++)
+        if (self->shelf[i].number == number)
+            return &self->shelf[i];
+    return NULL;
+}
+
 static void begin_frame(aom_lane *self, uint64_t block)
 {
     self->in_use = block;
-    self->current = NULL;
+    self->current = block != 0 ? find(self, block) : NULL;
     self->received = 0;
-    for (size_t i = 0; i < SHELVES && block != 0 && !self->current; i++)
-        if (self->shelf[i].number == block)
-            self->current = &self->shelf[i];
     if (self->current)
         aom_partition_begin(&self->partition, self->current->block, self->current->block->inbox);
 }
@@ -166,14 +171,6 @@ void aom_lane_close(aom_lane *lane)
     aom_mailbox_close(&lane->box);
     aom_partition_close(&lane->partition);
     aom_pages_free(lane);
-}
-
-static shelf *find(aom_lane *self, uint64_t number)
-{
-    for (size_t i = 0; i < SHELVES; i++)
-        if (self->shelf[i].number == number)
-            return &self->shelf[i];
-    return NULL;
 }
 
 int aom_lane_shelve(aom_lane *lane, uint64_t number, aom_prepared *block, aom_error *error)

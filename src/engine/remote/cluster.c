@@ -96,6 +96,12 @@ static int post(aom_cluster *self, peer *it, const aom_order *order, const float
     return aom_slot_launch(slot, error);
 }
 
+static int fail_silent(int64_t pings, aom_error *error)
+{
+    return aom_fail(error, ETIMEDOUT, "it has not answered for %.0f s",
+                    (double)(pings * AOM_PING_TIME) / AOM_SECOND);
+}
+
 static int await_free(aom_cluster *self, peer *it, aom_reply *reply, aom_error *error)
 {
     for (int64_t began = aom_now();; aom_ranks_pause(aom_now() - began, REPLY_SPIN)) {
@@ -107,8 +113,7 @@ static int await_free(aom_cluster *self, peer *it, aom_reply *reply, aom_error *
             return code;
         int64_t silent = it->silent;
         if (silent > self->most_silent / PATIENCE_DIVISOR + it->allowance)
-            return aom_fail(error, ETIMEDOUT, "it has not answered for %.0f s",
-                            (double)(silent * AOM_PING_TIME) / AOM_SECOND);
+            return fail_silent(silent, error);
     }
 }
 
@@ -184,8 +189,7 @@ static int ping(aom_cluster *self, peer *it, aom_error *error)
     }
     int64_t allowance = it->allowance, silent = ++it->silent;
     if (code == 0 && silent > self->most_silent + allowance)
-        return aom_fail(error, ETIMEDOUT, "it has not answered for %.0f s",
-                        (double)(silent * AOM_PING_TIME) / AOM_SECOND);
+        return fail_silent(silent, error);
     return code;
 }
 
