@@ -24,7 +24,8 @@ static void write_partitions(FILE *text, const bench_options *options,
     size_t count = options->partitions;
     fputs("devices = [", text);
     for (size_t i = 0; i < count; i++)
-        fprintf(text, "%s\"%s\"", i > 0 ? ", " : "", bench_device_name(options, i, ranked).text);
+        fprintf(text, "%s\"%s\"", i > 0 ? ", " : "",
+                bench_device_name(ranked ? options->ranks[i] : 0, options->devices[i]).text);
     fputs("];\n", text);
     if (placement->pinned > 0)
         write_cores(text, "cores", placement->cores, count);

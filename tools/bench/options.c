@@ -119,10 +119,9 @@ size_t bench_remote_count(const bench_options *options)
     return count;
 }
 
-rig_name bench_device_name(const bench_options *options, size_t partition, bool ranked)
+rig_name bench_device_name(int rank, int device)
 {
     rig_name name;
-    int rank = ranked ? options->ranks[partition] : 0, device = options->devices[partition];
     size_t used = rank > 0 ? (size_t)snprintf(name.text, sizeof name.text, "rank%d:", rank) : 0;
     if (device == AOM_HOST)
         snprintf(name.text + used, sizeof name.text - used, "cpu");

@@ -52,8 +52,8 @@ int bench_options_parse(int argc, char **argv, bench_options *options, aom_error
 int bench_rank_count(const bench_options *options);
 /* The partitions that are not on rank 0. */
 size_t bench_remote_count(const bench_options *options);
-/* As a configuration has it; unless `ranked`, without its rank. */
-rig_name bench_device_name(const bench_options *options, size_t partition, bool ranked);
+/* As a configuration has it. */
+rig_name bench_device_name(int rank, int device);
 
 /* A machine that has nothing wider has it for neither engine. */
 static inline bool bench_models_avx2(const bench_options *options)

@@ -134,7 +134,7 @@ static const char *list_for(const bench_contest *contest, const bench_contender 
 
 static void add_hardware(json_t *models, int device)
 {
-    rig_name name = bench_device_name(&(bench_options){.devices = {device}}, 0, false);
+    rig_name name = bench_device_name(0, device);
     if (!json_object_get(models, name.text))
         json_object_set_new(models, name.text, json_string(rig_device_model(device).text));
 }
@@ -145,7 +145,8 @@ static json_t *settings(const bench_contest *contest)
     const bench_placement *placement = &contest->placement;
     json_t *devices = json_array(), *cores = json_array();
     for (size_t i = 0; i < options->partitions; i++) {
-        json_array_append_new(devices, json_string(bench_device_name(options, i, true).text));
+        rig_name name = bench_device_name(options->ranks[i], options->devices[i]);
+        json_array_append_new(devices, json_string(name.text));
         if (i < placement->pinned)
             json_array_append_new(cores, json_integer(placement->cores[i]));
     }
