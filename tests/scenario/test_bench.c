@@ -11,7 +11,7 @@
 #include "engine/cpu/cpu.h"
 #include "engine/engine.h"
 #include "rig/hardware.h"
-#include "rig/ranks.h"
+#include "support/ranked.h"
 
 static void check_result(const json_t *result, const char *engine, int rows, int columns,
                          int frames)
@@ -30,9 +30,7 @@ static void check_result(const json_t *result, const char *engine, int rows, int
 
 static void ranks_are_measured_beside_local_partitions(void **state)
 {
-    aom_error why;
-    if (!rig_has_mpi(&why))
-        skip_because(why.message);
+    ranked_require();
     bool tcp = *state;
     json_t *report =
         report_of(BENCH("--size", "60x101", "--devices", "cpu,rank2:cpu,rank1:cpu", "--frames",

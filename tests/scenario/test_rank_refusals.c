@@ -2,16 +2,10 @@
 #include <string.h>
 
 #include "engine/ranks.h"
+#include "support/ranked.h"
 #include "support/scene.h"
 
 #define IMPOSTOR "--impostor"
-
-static void require_mpi(void)
-{
-    aom_error why;
-    if (!rig_has_mpi(&why))
-        skip_because(why.message);
-}
 
 static said run_on(int ranks, int status, const char *const *argv)
 {
@@ -55,7 +49,7 @@ static void wrong_keys_are_named_with_their_line(void **state)
 
 static void a_wrong_count_says_which_is_right(void **state)
 {
-    require_mpi();
+    ranked_require();
     assert_contains(run_daemon(*state, "devices = [\"rank1:cpu\", \"rank2:cpu\"];", 2, NULL, 1).err,
                     "names rank 2, but mpirun has started 2 ranks; give it -n 3");
     assert_contains(run_daemon(*state, "devices = [\"rank1:cpu\"];", 3, NULL, 1).err,
@@ -71,7 +65,7 @@ static void a_check_says_what_it_could_not_verify(void **state)
 
 static void under_mpirun_a_check_tries_the_workers_devices(void **state)
 {
-    require_mpi();
+    ranked_require();
     said words = run_daemon(*state, "devices = [\"cpu\", \"rank1:cpu\"];", 2, "--check", 0);
     assert_contains(words.out, "no fault found");
     assert_null(strstr(strstr(words.out, "no fault found") + 1, "no fault found"));
@@ -86,7 +80,7 @@ static void a_daemon_behind_a_wrapper_says_how_to_make_it_a_rank(void **state)
     scene *self = *state;
     aom_error error;
     aom_path_text daemon;
-    require_mpi();
+    ranked_require();
     client_keys(scene_add(self, "ho", 5, 12), "devices = [\"rank1:cpu\"];");
     scene_configure(self);
     assert_ok(rig_program_find("aomatmuld", &daemon, &error));
@@ -98,7 +92,7 @@ static void a_daemon_behind_a_wrapper_says_how_to_make_it_a_rank(void **state)
 
 static void another_build_is_refused(void **state)
 {
-    require_mpi();
+    ranked_require();
     test_path self;
     assert_non_null(realpath("/proc/self/exe", self.text));
     scene_configure(*state);

@@ -8,15 +8,15 @@
 #include <aomatmul/control.h>
 
 #include "base/thread.h"
+#include "support/ranked.h"
 
 void backend_require(const scene *self)
 {
     const backend *wanted = self->parameter;
     if (strcmp(wanted->device, "cpu") != 0)
         gpu_require();
-    aom_error why;
-    if (self->daemon.ranks.count > 0 && !rig_has_mpi(&why))
-        skip_because(why.message);
+    if (self->daemon.ranks.count > 0)
+        ranked_require();
 }
 
 aom_path_text backend_device(const scene *self, int partition)

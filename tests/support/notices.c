@@ -19,13 +19,7 @@ int notices_launch(scene *self, int64_t watchdog_interval)
     unsetenv("WATCHDOG_PID");
     if (watchdog_interval > 0)
         setenv("WATCHDOG_USEC", aom_path_format("%" PRId64, watchdog_interval / AOM_US).text, 1);
-    rig_command command;
-    int code =
-        rig_ranks_command(self->daemon.ranks, RIG_ARGV("aomatmuld", "-c", self->daemon.config.text),
-                          &command, &error);
-    if (code == 0)
-        code =
-            rig_process_start(&self->daemon.process, command.argv, self->daemon.log.text, &error);
+    int code = rig_daemon_spawn(&self->daemon, &error);
     unsetenv("NOTIFY_SOCKET");
     unsetenv("WATCHDOG_USEC");
     assert_ok(code);

@@ -72,14 +72,19 @@ static int ask(const rig_daemon *daemon, const char *loop, char **reply, aom_err
     return code;
 }
 
-int rig_daemon_launch(rig_daemon *daemon, aom_error *error)
+int rig_daemon_spawn(rig_daemon *daemon, aom_error *error)
 {
-    int64_t deadline = aom_now() + LAUNCH_TIME;
     rig_command command;
     int code = rig_ranks_command(daemon->ranks, RIG_ARGV("aomatmuld", "-c", daemon->config.text),
                                  &command, error);
-    if (code == 0)
-        code = rig_process_start(&daemon->process, command.argv, daemon->log.text, error);
+    return code != 0 ? code
+                     : rig_process_start(&daemon->process, command.argv, daemon->log.text, error);
+}
+
+int rig_daemon_launch(rig_daemon *daemon, aom_error *error)
+{
+    int64_t deadline = aom_now() + LAUNCH_TIME;
+    int code = rig_daemon_spawn(daemon, error);
     while (code == 0 && ask(daemon, NULL, NULL, error) != 0) {
         if (aom_now() >= deadline)
             code = aom_fail_within(error, ETIMEDOUT, "aomatmuld does not answer");

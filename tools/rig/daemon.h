@@ -25,6 +25,8 @@ int rig_daemon_launch(rig_daemon *daemon, aom_error *error);
 /* Both of those. */
 int rig_daemon_start(rig_daemon *daemon, const rig_scratch *scratch, const char *name,
                      const char *loops, aom_error *error);
+/* A launch without the wait. */
+int rig_daemon_spawn(rig_daemon *daemon, aom_error *error);
 /* Stops it if it is running. ECHILD, quoting the log, unless process.status is then 0. */
 int rig_daemon_stop(rig_daemon *daemon, aom_error *error);
 
