@@ -34,9 +34,8 @@ _ORIENTATION_KEYS = {
 }
 
 
-def _refuse_square(key: str, value: ArrayLike) -> None:
+def _refuse_square(key: str, matrix: Array) -> None:
     """The loop's setting describes its files, and would turn an array that lies the other way."""
-    matrix = plain(value, key)
     if matrix.size == len(matrix) ** 2 > 1:
         raise InvalidError(
             f'`{key}` is square, so give `{_ORIENTATION_KEYS[key]}` with it: "outputs-first", as '
@@ -128,7 +127,8 @@ class Control:
             if is_scalar(value):
                 values[key] = value
             else:
-                parcels[key] = (value, way if key == "matrix" else _abi.ORIENTATION["auto"])
+                code = way if key == "matrix" else _abi.ORIENTATION["auto"]
+                parcels[key] = (plain(value, key), code)
         if orientation != "auto" and "matrix" not in parcels:
             raise InvalidError(
                 "orientation is for an array under `matrix`; other matrices have the keys "
